@@ -1,0 +1,1 @@
+"""Finding evidence for an answer, and choosing the passages that matter."""

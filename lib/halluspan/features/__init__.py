@@ -1,0 +1,1 @@
+"""From a record to one feature vector per answer token."""

@@ -1,0 +1,1 @@
+"""From token features to probabilities and spans: heads, training and decoding."""
