@@ -1,0 +1,84 @@
+"""Sentences, words and search terms, by rules that hold in all 14 languages."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+
+LONGEST_SENTENCE = 400
+
+# A Han character is a word by itself; a number keeps its thousands separators.
+WORD = regex.compile(
+    r"\p{Han}|\d{1,3}(?:[.,\u066c\u00a0\u202f ]\d{3})+(?!\d)|\d+"
+    r"|[\p{L}--\p{Han}][[\p{L}\p{M}]--\p{Han}]*",
+    regex.V1,
+)
+_CLOSERS = r"""(?:["'”’»)」』）]|\[\d{1,3}\]){0,12}"""
+# A full stop after an initial, a short title or an ordinal ("25. September") ends nothing.
+_BREAK = regex.compile(
+    rf"\n|[。！？।॥؟۔]{{1,8}}{_CLOSERS}|[!?]{_CLOSERS}(?=\s)"
+    rf"|(?<!\b(?:\p{{Lu}}|\d{{1,2}}|Dr|Mr|Mrs|Ms|St|Sr|Jr|Prof))\.{_CLOSERS}(?=\s(?!\p{{Ll}}))"
+)
+_ACCENTS = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c]")
+_ARABIC_VARIANTS = str.maketrans("يىكة", "ییکه")
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The (start, end) of each sentence, without its outer white space."""
+    spans, start = [], 0
+    for stop in [*(match.end() for match in _BREAK.finditer(text)), len(text)]:
+        for left, right in _pieces(text, start, stop):
+            piece = text[left:right]
+            if stripped := piece.strip():
+                first = left + len(piece) - len(piece.lstrip())
+                spans.append((first, first + len(stripped)))
+        start = stop
+    return spans
+
+
+def _pieces(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Cut text that has no punctuation, at a space if there is one."""
+    while stop - start > LONGEST_SENTENCE:
+        space = text.rfind(" ", start + LONGEST_SENTENCE // 2, start + LONGEST_SENTENCE)
+        cut = space if space > 0 else start + LONGEST_SENTENCE
+        yield start, cut
+        start = cut
+    yield start, stop
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+@lru_cache(maxsize=2**15)
+def fold(word: str) -> str:
+    """A word without case, accents or script variants; a number in ASCII digits."""
+    if word[0].isdecimal():
+        return "".join(str(unicodedata.decimal(c)) for c in word if c.isdecimal())
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
+    return plain.translate(_ARABIC_VARIANTS) or word
+
+
+def words(text: str) -> list[str]:
+    return [fold(word) for word in WORD.findall(text)]
+
+
+def grams(word: str, size: int = 4) -> list[str]:
+    """Character n-grams, which match a word across inflections. Numbers only match whole."""
+    if word.isdecimal() or len(word) < size:
+        return [f"<{word}>"]
+    marked = f"<{word}>"
+    return [marked[i : i + size] for i in range(len(marked) - size + 1)]
+
+
+def terms(text: str) -> list[str]:
+    """What search matches on: words, their n-grams, and pairs of Han characters."""
+    found, previous = [], ""
+    for word in words(text):
+        found += [word, *grams(word)]
+        han = len(word) == 1 and word >= "\u2e80"
+        if han and previous:
+            found.append(previous + word)
+        previous = word if han else ""
+    return found

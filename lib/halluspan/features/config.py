@@ -1,0 +1,53 @@
+"""What determines a token's features."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from halluspan.settings import Settings
+
+Precision = Literal["auto", "fp32", "bf16", "int8"]
+
+PAPER_HOOKS = (
+    "hook_attn_out",
+    "hook_resid_post",
+    "ln1.hook_scale",
+    "ln2.hook_scale",
+    "ln_final.hook_scale",
+)
+_WHOLE_NAMES = ("blocks.", "ln_final.", "hook_embed", "hook_pos_embed")
+
+
+class FeatureConfig(Settings):
+    backbone: str = "FacebookAI/xlm-roberta-base"
+    """A model's name on the Hugging Face hub, or a folder."""
+    revision: str | None = None
+    """The backbone's commit; by default the cached or newest one."""
+    backend: Literal["hooks", "transformer_lens"] = "hooks"
+    """Plain PyTorch hooks, or TransformerLens (decoders only, fp32 or bf16, any hook name)."""
+    precision: Precision = "auto"
+    """The backbone's arithmetic; `auto` takes the fastest on this machine."""
+    prompt: Literal["paper", "plain"] = "paper"
+    """The paper's four sections, or just evidence, question and answer."""
+    window: int = Field(512, ge=64)
+    """Tokens per forward pass. A longer answer takes several overlapping windows."""
+    answer_share: float = Field(0.67, ge=0.1, le=0.9)
+    """The share of a window's room that the answer may take when evidence competes for it."""
+    selection: Literal["relevance", "position"] = "relevance"
+    """Which evidence fills the room that is left."""
+    hooks: tuple[str, ...] = Field(PAPER_HOOKS, min_length=1)
+    """TransformerLens names, within a block or whole. `hook_match` is ours: see matching.py."""
+    layers: tuple[int, ...] | None = Field(None, min_length=1)
+    """The blocks to read, from 0; by default all."""
+    overlap: bool = False
+    """Add word-overlap features."""
+
+    def hook_names(self, blocks: int) -> list[str]:
+        """The full name of each part of the feature vector, in order."""
+        names = []
+        for hook in self.hooks:
+            if hook.startswith(_WHOLE_NAMES):
+                names.append(hook)
+            else:
+                names += [f"blocks.{layer}.{hook}" for layer in self.layers or range(blocks)]
+        return list(dict.fromkeys(names))

@@ -1,0 +1,126 @@
+"""Lay a record out as model inputs. The answer is never cut short; the evidence is."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from halluspan.data.records import Record
+from halluspan.errors import InputError
+from halluspan.evidence.passages import Passages
+from halluspan.features.config import FeatureConfig
+from halluspan.features.overlap import overlap_features
+from halluspan.features.tokens import Tokens, to_tokens
+
+INSTRUCTION = "Answer the question in its language, then compare your answer with the output."
+MARGIN = 12
+"""Answer tokens that a window repeats on each side, so that no token is read at a cut."""
+OVERLAP_PASSAGES = 40
+"""Sentences per window that word overlap is measured against: a whole book holds every word."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """One model input, with the (start, end) positions of its parts."""
+
+    ids: tuple[int, ...]
+    evidence: tuple[int, int]
+    question: tuple[int, int]
+    answer: tuple[int, int]
+    """The answer tokens that this window speaks for: each belongs to exactly one window."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A record, ready for the backbone."""
+
+    record: Record
+    windows: tuple[Window, ...]
+    offsets: np.ndarray
+    """The (start, end) in the answer of each answer token."""
+    overlap: np.ndarray
+    """Word-overlap features per answer token; no columns unless the config asks for them."""
+    passages: Passages
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+
+class Prompter:
+    """Turns records into examples for one tokenizer and config."""
+
+    def __init__(self, tokens: Tokens, config: FeatureConfig) -> None:
+        self.tokens, self.config = tokens, config
+        if config.prompt == "paper":
+            opening = f"### Instruction: {INSTRUCTION}\n### Context:"
+            # Evidence and question bring their own first space, as a word's token has it.
+            self._frame = [tokens.ids(s) for s in (opening, "\n### Question:", "\n### Output: ")]
+        else:
+            separator = tokens.suffix or tokens.ids("\n\n")
+            self._frame = [[], separator, separator]
+        self._room = config.window - sum(map(len, [*self._frame, tokens.prefix, tokens.suffix]))
+        if self._room < 4 * MARGIN:
+            raise InputError(f"A window of {config.window} tokens leaves no room for the answer.")
+
+    def __call__(self, record: Record) -> Example:
+        answer, offsets = self.tokens.encode(record.answer if record.answer.strip() else "")
+        question = self.tokens.ids(" " + record.question)
+        if len(question) > (limit := self._room // 3):
+            question = question[: limit // 2] + question[-(limit // 2) :]
+        passages = Passages(record.context)
+        room = self._room - len(question)
+        _, wanted = self._fill(passages, list(range(len(passages))), room)
+        longest = max(int(room * self.config.answer_share), room - wanted, 2 * MARGIN + 4)
+
+        windows, relevant = [], set()
+        for first, last in _parts(len(answer), longest):
+            left, right = max(first - MARGIN, 0), min(last + MARGIN, len(answer))
+            part = record.answer[offsets[first, 0] : offsets[last - 1, 1]]
+            ranking = passages.ranking(record.question, part)
+            relevant.update(ranking[:OVERLAP_PASSAGES])
+            if self.config.selection == "position":
+                ranking = sorted(ranking)
+            evidence, _ = self._fill(passages, ranking, room - (right - left))
+            own = (first - left, last - left)
+            windows.append(self._window(evidence, question, answer[left:right], own))
+
+        overlap = np.zeros((len(answer), 0), dtype=np.float32)
+        if self.config.overlap and answer:
+            overlap = to_tokens(overlap_features(record, passages, relevant), offsets)
+        return Example(record, tuple(windows), offsets, overlap, passages)
+
+    def _fill(self, passages: Passages, ranking: list[int], room: int) -> tuple[list[int], int]:
+        """The best sentences that fit, the last one cut, in the order of the context."""
+        chosen, used = {}, 0
+        for number in ranking:
+            if used >= room:
+                break
+            chosen[number] = self.tokens.ids(" " + passages.texts[number])[: room - used]
+            used += len(chosen[number])
+        return [token for number in sorted(chosen) for token in chosen[number]], used
+
+    def _window(
+        self, evidence: list[int], question: list[int], answer: list[int], own: tuple[int, int]
+    ) -> Window:
+        ids, starts = list(self.tokens.prefix), []
+        for opening, part in zip(self._frame, (evidence, question, answer), strict=True):
+            ids += opening
+            starts.append(len(ids))
+            ids += part
+        return Window(
+            tuple(ids + self.tokens.suffix),
+            evidence=(starts[0], starts[0] + len(evidence)),
+            question=(starts[1], starts[1] + len(question)),
+            answer=(starts[2] + own[0], starts[2] + own[1]),
+        )
+
+
+def _parts(tokens: int, longest: int) -> list[tuple[int, int]]:
+    """Equal parts of an answer that each fit in `longest` tokens with their margins."""
+    if tokens <= longest:
+        return [(0, tokens)] if tokens else []
+    count = math.ceil(tokens / (longest - 2 * MARGIN))
+    if math.ceil(tokens / 2) + MARGIN <= longest:  # two parts have one margin each
+        count = 2
+    return list(pairwise(tokens * i // count for i in range(count + 1)))
