@@ -1,0 +1,3 @@
+from halluspan.cli import main
+
+main()

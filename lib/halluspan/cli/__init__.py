@@ -1,0 +1,55 @@
+"""The `halluspan` command. Each subcommand has a module, and imports its heavy parts late."""
+
+import errno
+import importlib
+import logging
+import os
+import sys
+
+import typer
+
+from halluspan.errors import HalluspanError
+from halluspan.report.escape import printable
+
+COMMANDS = ("detect", "evidence", "train", "score", "run", "tables", "bench")
+
+app = typer.Typer(
+    help="Mark the hallucinated characters of an LLM's answer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _name in COMMANDS:
+    try:  # TEMPORARY
+        app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+    except ImportError:
+        pass
+
+
+class _Notice(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage())
+
+
+def main() -> None:
+    notices = logging.StreamHandler()
+    notices.setFormatter(_Notice())
+    log = logging.getLogger("halluspan")
+    log.handlers, log.propagate = [notices], False
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except HalluspanError as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("Error: %s", _explain(error))
+        sys.exit(1)
+
+
+def _explain(error: OSError) -> str:
+    place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{place}the disk is full. Free some space and run the command again."
+    return f"{place}{error.strerror or error}"
