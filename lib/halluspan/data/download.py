@@ -1,0 +1,120 @@
+"""Fetch the benchmark and its recorded evidence from their pinned commits.
+
+`pinned.json` holds a SHA-256 for each benchmark file. The 4,802 evidence files come as one
+archive, whose own bytes GitHub does not keep stable, so they are checked after unpacking, by
+one digest per folder. Nothing reaches its final place before it has passed.
+"""
+
+import json
+import logging
+import shutil
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock
+
+from halluspan.errors import HalluspanError
+from halluspan.files import digest, file_digest
+
+SPLITS, CONTEXTS = "mu-shroom/splits", "ucsc/data/context"
+SPLITS_URL = (
+    "https://raw.githubusercontent.com/Helsinki-NLP/mu-shroom/"
+    "7fea78a0e5af887d196931721147ace5b4c4d9a8/splits"
+)
+EVIDENCE_URL = (
+    "https://github.com/nlp-ucsc/semeval-2025-task3/archive/"
+    "b82eeb6177940b5eaaeb4e8aeecd314ebfe5316b.tar.gz"
+)
+EVIDENCE_SUFFIX = ".context.txt"
+PINNED: dict[str, dict[str, str]] = json.loads(
+    Path(__file__).with_name("pinned.json").read_text(encoding="utf-8")
+)
+
+log = logging.getLogger(__name__)
+
+
+def folder_digest(folder: Path) -> str:
+    """A hash of the names and contents of a folder's evidence files."""
+    return digest({path.name: file_digest(path) for path in folder.glob(f"*{EVIDENCE_SUFFIX}")})
+
+
+def fetch_splits(root: Path) -> None:
+    """Make every benchmark file under `root` match its hash."""
+    with _locked(root):
+        for name, expected in PINNED["splits"].items():
+            path = root / SPLITS / name
+            if not path.is_file() or file_digest(path) != expected:
+                _retrieve(f"{SPLITS_URL}/{name}", expected, path)
+
+
+def fetch_evidence(root: Path) -> None:
+    """Make every evidence folder under `root` match its digest."""
+    with _locked(root):
+        wanted = {
+            name: expected
+            for name, expected in PINNED["evidence"].items()
+            if folder_digest(root / CONTEXTS / name) != expected
+        }
+        if not wanted:
+            return
+        (root / CONTEXTS).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=root, prefix=".unpacking-") as folder:
+            scratch = Path(folder)
+            _retrieve(EVIDENCE_URL, None, scratch / "archive.tar.gz")
+            _unpack(scratch / "archive.tar.gz", set(wanted), scratch)
+            for name, expected in wanted.items():
+                if folder_digest(scratch / name) != expected:
+                    raise _failure(EVIDENCE_URL, f"its folder {name} does not match its hash")
+            for name in wanted:
+                shutil.rmtree(root / CONTEXTS / name, ignore_errors=True)
+                (scratch / name).replace(root / CONTEXTS / name)
+
+
+@contextmanager
+def _locked(root: Path) -> Iterator[None]:
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / ".download.lock"):
+        yield
+
+
+def _retrieve(url: str, sha256: str | None, path: Path) -> None:
+    import pooch
+    import requests
+
+    log.info("Downloading %s", url)
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        pooch.retrieve(url, sha256, path.name, path.parent, downloader=pooch.HTTPDownloader())
+    except requests.HTTPError as error:
+        raise _failure(url, f"the server answered {error.response.status_code}") from None
+    except requests.RequestException:
+        raise _failure(url, "the connection failed or was cut off") from None
+    except ValueError:
+        raise _failure(url, "the file does not match its hash") from None
+
+
+def _unpack(archive: Path, folders: set[str], target: Path) -> None:
+    """Copy the folders' evidence files out by name, so no member decides where it lands."""
+    try:
+        with tarfile.open(archive, "r:gz") as members:
+            for member in members:
+                path = PurePosixPath(member.name)
+                inside = path.parts[1:-2] == ("data", "context") and path.parent.name in folders
+                evidence = inside and member.isfile() and path.name.endswith(EVIDENCE_SUFFIX)
+                if evidence and (content := members.extractfile(member)):
+                    (target / path.parent.name).mkdir(exist_ok=True)
+                    (target / path.parent.name / path.name).write_bytes(content.read())
+    except (tarfile.TarError, EOFError, zlib.error):
+        raise _failure(EVIDENCE_URL, "the archive is cut off or damaged") from None
+
+
+def _failure(url: str, cause: str) -> HalluspanError:
+    return HalluspanError(
+        f"Could not download {url}: {cause}. Try again with a network connection, or set "
+        "HALLUSPAN_DATA to a folder that holds mu-shroom/ (github.com/Helsinki-NLP/mu-shroom) "
+        "and ucsc/ (github.com/nlp-ucsc/semeval-2025-task3). The demo profile needs neither."
+    )
