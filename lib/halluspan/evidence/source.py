@@ -1,0 +1,59 @@
+"""What a source of evidence is, and how its hits become a context."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from halluspan.errors import HalluspanError
+
+
+class Hit(NamedTuple):
+    title: str
+    text: str
+    url: str
+    """A web address, or the place of a document in its folder."""
+
+
+@runtime_checkable
+class Source(Protocol):
+    def search(self, query: str, lang: str, limit: int) -> list[Hit]:
+        """At most `limit` hits, best first. Several threads call this at once.
+
+        An empty list means that nothing matches. A search that could not be made raises
+        `RetrievalError`.
+        """
+
+
+class RetrievalError(HalluspanError):
+    """One record's evidence could not be fetched. The other records go on."""
+
+
+def join_hits(hits: Iterable[Hit]) -> str:
+    """One block per page: its title, each distinct line found there, and its web address."""
+    pages: dict[tuple[str, str], list[str]] = {}
+    seen = set()
+    for title, text, url in hits:
+        lines = [line for line in dict.fromkeys(text.splitlines()) if line.strip()]
+        if new := [line for line in lines if (title, line) not in seen]:
+            seen.update((title, line) for line in new)
+            pages.setdefault((title, url), []).extend(new)
+        elif not lines:
+            pages.setdefault((title, url), [])
+    # A file's path says nothing about the world, and its digits would pass for facts.
+    blocks = (
+        "\n".join(filter(None, [title, *lines, url if "://" in url else ""]))
+        for (title, url), lines in pages.items()
+    )
+    return "\n\n".join(filter(None, blocks))
+
+
+def shortened(query: str, length: int) -> str:
+    """`query` cut to `length` characters, between two words if it has spaces."""
+    if len(query) <= length:
+        return query
+    space = query.rfind(" ", length // 2, length + 1)
+    return query[: space if space > 0 else length]
+
+
+def primary_language(lang: str) -> str:
+    """`zh` for `zh-Hans` and `ZH_cn`."""
+    return lang.replace("_", "-").partition("-")[0].lower()

@@ -1,0 +1,132 @@
+import itertools
+import threading
+
+import pytest
+
+from halluspan.bench.retrieval import measure
+from halluspan.data.records import Record
+from halluspan.errors import HalluspanError, InputError
+from halluspan.evidence.retrieve import LOOK_AHEAD, Retriever
+from halluspan.evidence.source import Hit, RetrievalError, join_hits
+
+from .servers import Reply, answer_search
+
+
+class Mine:
+    def __init__(self, before=lambda query: None):
+        self.before = before
+
+    def search(self, query, lang, limit):
+        self.before(query)
+        return [Hit("", f"About {query}", "")]
+
+
+def numbered(count):
+    return [Record(f"Fact {n}", id=n) for n in range(count)]
+
+
+def test_a_context_has_no_repeats_and_no_file_paths():
+    hits = [
+        Hit("A", "One.\nTwo.", "https://example.org/a"),
+        Hit("B", "Three.", "notes/b-12.txt"),
+        Hit("A", "Two.\nFour.", "https://example.org/a"),
+        Hit("A", "One.", "https://example.org/mirror"),
+    ]
+    assert join_hits(hits) == "A\nOne.\nTwo.\nFour.\nhttps://example.org/a\n\nB\nThree."
+
+
+def test_records_are_fetched_together_and_come_back_in_order():
+    together, last_done = threading.Barrier(4, timeout=30), threading.Event()
+
+    def before(query):
+        together.wait()
+        if query == "Fact 3":
+            last_done.set()
+        assert last_done.wait(30)
+
+    results = Retriever(Mine(before), workers=4).retrieve(numbered(4))
+    assert [result.record.context for result in results] == [f"About Fact {n}" for n in range(4)]
+
+
+def test_an_endless_input_is_read_only_a_little_ahead():
+    counter = itertools.count()
+    results = Retriever(Mine(), workers=2).retrieve(Record(f"Fact {n}") for n in counter)
+    assert next(results).queries == ("Fact 0",)
+    results.close()
+    assert next(counter) <= 2 * LOOK_AHEAD
+
+
+@pytest.mark.parametrize("error", [RetrievalError("down"), TimeoutError(), ConnectionError("x")])
+def test_a_failure_of_your_own_source_fails_one_record(error):
+    def before(query):
+        if query == "Fact 1":
+            raise error
+
+    results = Retriever(Mine(before)).retrieve(numbered(3))
+    assert [bool(result.error) for result in results] == [False, True, False]
+
+
+def test_a_rerun_asks_only_for_what_failed(ddg):
+    records = [Record(f"Fact {n}", "Shared question?", id=n) for n in range(6)]
+    ddg.answer = lambda r: Reply(429) if r.data["q"] == "Fact 2" else answer_search(r)
+    first = list(Retriever("duckduckgo").retrieve(records))
+    assert [result.record.id for result in first if result.error] == [2]
+    assert first[2].record.context == "", "partial evidence must not pass for complete"
+    assert [request.data["q"] for request in ddg.requests].count("Shared question?") == 1
+
+    ddg.answer, ddg.requests = answer_search, []
+    second = list(Retriever("duckduckgo").retrieve(records))
+    assert [request.data["q"] for request in ddg.requests] == ["Fact 2"]
+    assert "On Fact 2" in second[2].record.context
+    assert second[:2] + second[3:] == first[:2] + first[3:]
+
+
+def test_a_fatal_error_ends_the_pause_of_an_earlier_record(chat, ddg):
+    searching = threading.Event()
+
+    def busy(request):
+        searching.set()
+        return Reply(429, "", {"Retry-After": "100"})
+
+    def answer(request, working=chat.answer):
+        if "Fact 1" in request.data["messages"][1]["content"] and searching.wait(30):
+            return Reply(401, {"error": {"message": "revoked"}})
+        return working(request)
+
+    ddg.answer, chat.answer = busy, answer
+    with pytest.raises(HalluspanError, match="revoked"):
+        list(Retriever("duckduckgo").retrieve(numbered(2)))
+    assert len(ddg.requests) == 1
+
+
+def test_none_empties_the_context():
+    [result] = Retriever("none").retrieve([Record("A.", context="Old.")])
+    assert (result.record, result.error) == (Record("A."), None)
+
+
+def test_recorded_evidence_is_found_by_id(benchmark_data):
+    found, missing = Retriever("recorded").retrieve([Record("A.", id=i) for i in ("tst-en-1", "x")])
+    assert len(found.record.context) > 100
+    assert "No recorded evidence for id 'x'" in missing.error
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        ("google", {}, "'google' is not a source"),
+        ("", {}, "'' is not a source"),
+        (__file__, {}, "is not a source"),
+        ("none", {"workers": 0}, "workers must be at least 1"),
+        ("none", {"results": 0}, "results must be at least 1"),
+        ("none", {"planner": "gpt"}, "planner must be"),
+    ],
+)
+def test_bad_options_are_named(source, options, message):
+    with pytest.raises(InputError, match=message):
+        Retriever(source, **options)
+
+
+def test_the_benchmark_runs_without_touching_the_cache(quick):
+    result = measure(records=3, latency=0)
+    assert result["speedup"] == result["serial_seconds"] / result["concurrent_seconds"]
+    assert not quick.exists()
