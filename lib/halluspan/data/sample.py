@@ -5,10 +5,25 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from halluspan.data.readers import read_records
 from halluspan.data.records import Labels, Record
+from halluspan.files import write_text
 
 BUNDLED = Path(__file__).with_name("bundled")
 _CHOICE = re.compile(r"(.*)\[\[(.*)\|(.*)\]\](.*)", re.DOTALL)
+
+
+def load_sample(split: Literal["train", "test"] | None = None) -> list[Record]:
+    """Eight labelled records per language, with evidence: five to train on, three to test."""
+    records = read_records(BUNDLED / "sample.jsonl", labelled=True)
+    return [record for record in records if split in (None, record.extra["split"])]
+
+
+def write_documents(folder: Path) -> Path:
+    """The sample's evidence as a folder of documents, for search to find again."""
+    for record in load_sample():
+        write_text(folder / f"{record.id}.txt", record.context)
+    return folder
 
 
 def load_pairs(split: Literal["training", "heldout"]) -> list[Record]:

@@ -14,13 +14,17 @@ logging.getLogger("bm25s").setLevel(logging.WARNING)
 _CLUTTER = regex.compile(r"\[\d{1,3}\]|\*\*|^#+ |https?://\S+")
 
 
+def uncluttered(sentence: str) -> str:
+    return _CLUTTER.sub("", sentence).strip()
+
+
 class Passages:
     """The distinct sentences of one context, indexed with BM25."""
 
     def __init__(self, context: str) -> None:
         originals: dict[str, str] = {}
         for start, end in sentence_spans(context):
-            text = _CLUTTER.sub("", context[start:end]).strip()
+            text = uncluttered(context[start:end])
             if WORD.search(text):
                 originals.setdefault(text, context[start:end])
         self.texts = list(originals)

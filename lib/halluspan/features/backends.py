@@ -48,6 +48,14 @@ ANATOMIES = (
 )  # fmt: skip
 
 
+def anatomy_of(model: nn.Module) -> Anatomy:
+    modules = dict(model.named_modules())
+    for anatomy in ANATOMIES:
+        if f"{anatomy.blocks}.0.{anatomy.ln2}" in modules:
+            return anatomy
+    raise InputError(f"{type(model).__name__} has no entry in features.backends.ANATOMIES.")
+
+
 def load_model(folder: Path, dtype: torch.dtype = torch.float32) -> nn.Module:
     """The frozen model without its output layer, so no logits are computed."""
     import transformers
@@ -67,10 +75,7 @@ class HookBackend:
     """Forward hooks on the Hugging Face model, cut after the last block that is read."""
 
     def __init__(self, model: nn.Module, names: list[str]) -> None:
-        modules = dict(model.named_modules())
-        anatomy = next((a for a in ANATOMIES if f"{a.blocks}.0.{a.ln2}" in modules), None)
-        if anatomy is None:
-            raise InputError(f"{type(model).__name__} has no entry in backends.ANATOMIES.")
+        modules, anatomy = dict(model.named_modules()), anatomy_of(model)
         self.model, self.anatomy = model, anatomy
         self._paths = {name: self._path(name) for name in names}
         if not (anatomy.causal and "ln_final.hook_scale" in names):

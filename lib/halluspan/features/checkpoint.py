@@ -31,6 +31,7 @@ def locate(name: str, revision: str | None = None) -> Checkpoint:
     if missing := _missing(folder):
         raise HalluspanError(f"The backbone {name} has no {', '.join(missing)}.")
     if local:
+        name = str(folder.resolve())
         files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
         found = digest([file_digest(path) for path in files])[:40]
     else:
@@ -76,21 +77,22 @@ def _download(name: str, revision: str | None) -> Path:
     except hub_errors.HFValidationError:
         raise HalluspanError(f"The backbone {name} is neither a folder nor a hub name.") from None
     except Exception as error:  # the hub's HTTP client has exception classes of its own
-        raise HalluspanError(_explain(name, error)) from None
+        raise HalluspanError(_explain(name, revision, error)) from None
 
 
-def _explain(name: str, error: BaseException) -> str:
+def _explain(name: str, revision: str | None, error: BaseException) -> str:
     responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
     status = next((reply.status_code for reply in responses if reply is not None), None)
+    wanted = f"{name} at revision {revision}" if revision else name
     if status in (401, 403, 404):
         return (
-            f"The hub refused {name} (HTTP {status}): the model is gated, or the name is wrong. "
+            f"The hub refused {wanted} (HTTP {status}): the model is gated, or does not exist. "
             f"Request access at https://huggingface.co/{name}, then run `hf auth login` "
             "or set HF_TOKEN."
         )
     if isinstance(error, OSError) and error.errno and error.strerror:
         return f"Could not download {name}: {error.strerror}. HF_HOME moves the model cache."
     return (
-        f"Could not download {name}: no network connection to the Hugging Face hub, and no "
+        f"Could not download {wanted}: no network connection to the Hugging Face hub, and no "
         "cached copy. Connect once, or copy the model cache (HF_HOME) from another machine."
     )

@@ -50,4 +50,5 @@ class FeatureConfig(Settings):
                 names.append(hook)
             else:
                 names += [f"blocks.{layer}.{hook}" for layer in self.layers or range(blocks)]
-        return list(dict.fromkeys(names))
+        # Heads expect the few derived columns last.
+        return sorted(dict.fromkeys(names), key=lambda name: name.endswith("hook_match"))

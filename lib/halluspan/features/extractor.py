@@ -1,7 +1,6 @@
 """The features step as one object: records in, a matrix per answer out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import astuple
 from functools import cached_property
 from itertools import islice
 
@@ -84,7 +83,7 @@ class Extractor:
     def key(self, example: Example) -> str:
         """A hash of everything that determines an example's activations, whichever are read."""
         model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
-        return digest(FEATURE_FORMAT, model, [astuple(window) for window in example.windows])
+        return digest(FEATURE_FORMAT, model, [list(vars(w).values()) for w in example.windows])
 
     def activations(self, examples: Sequence[Example], to_host: bool = False) -> list[torch.Tensor]:
         """One (answer tokens, width) matrix per example."""

@@ -11,6 +11,7 @@ import time
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -31,10 +32,13 @@ class FeatureStore:
         self.root = root or cache_dir() / "features"
         self.seconds: dict[Path, float] = {}
         """For each file found sound, how long its extraction took, whenever that was."""
+        self._paths: WeakKeyDictionary[Example, Path] = WeakKeyDictionary()
 
     def path(self, example: Example) -> Path:
-        key = self.extractor.key(example)
-        return self.root / key[:2] / f"{key}.safetensors"
+        if example not in self._paths:
+            key = self.extractor.key(example)
+            self._paths[example] = self.root / key[:2] / f"{key}.safetensors"
+        return self._paths[example]
 
     def missing(self, examples: Sequence[Example]) -> list[Example]:
         """The examples whose file is absent, damaged, or short of a hook."""
@@ -64,7 +68,9 @@ class FeatureStore:
 
     def stream(self, examples: Sequence[Example]) -> Iterator[tuple[Example, torch.Tensor, float]]:
         """Each example's activations as the store would hold them, and the seconds they took."""
-        with tqdm(total=len(examples), desc="activations", unit="answer", disable=None) as bar:
+        with tqdm(
+            total=len(examples), desc="activations", unit="answer", disable=None, leave=False
+        ) as bar:
             for group in self.extractor.groups(examples):
                 started = time.perf_counter()
                 with torch.no_grad():
@@ -75,6 +81,8 @@ class FeatureStore:
                 bar.update(len(group))
 
     def read(self, example: Example) -> torch.Tensor:
+        if not example:
+            return torch.empty(0, 0)
         path = self.path(example)
         if self._sound(path):
             try:
@@ -110,9 +118,8 @@ def _verified(path: Path, names: list[str] | None = None) -> tuple[dict[str, tor
         with safe_open(path, "pt") as file:
             sums, seconds = json.loads(file.metadata()["checksums"]), file.metadata()["seconds"]
             found = {name: file.get_tensor(name) for name in names or sums if name in sums}
-        return {n: tensor for n, tensor in found.items() if _checksum(tensor) == sums[n]}, float(
-            seconds
-        )
+        sound = {name: tensor for name, tensor in found.items() if _checksum(tensor) == sums[name]}
+        return sound, float(seconds)
     except (OSError, SafetensorError, ValueError, KeyError, TypeError):
         return {}, 0.0
 

@@ -31,7 +31,7 @@ class Window:
     """The answer tokens that this window speaks for: each belongs to exactly one window."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     """A record, ready for the backbone."""
 

@@ -3,12 +3,10 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from halluspan.data.records import Record
 from halluspan.evidence.text import sentences
-
-Variant = Literal["given", "english", "none", "unrelated", "snippets"]
+from halluspan.probe.config import Variant
 
 
 def with_evidence(records: Sequence[Record], variant: Variant) -> list[Record]:

@@ -1,0 +1,41 @@
+"""Low-rank adapters: trained with peft, stored as two factors a layer, merged at load."""
+
+import torch
+from torch import nn
+
+from halluspan.errors import InputError
+from halluspan.features.backends import anatomy_of
+from halluspan.probe.config import AdapterConfig
+
+Factors = dict[str, torch.Tensor]
+
+
+def attach(config: AdapterConfig, model: nn.Module) -> None:
+    from peft import LoraConfig, inject_adapter_in_model
+
+    blocks = tuple(f"{anatomy_of(model).blocks}.{layer}." for layer in config.layers)
+    linear = [name for name, module in model.named_modules() if isinstance(module, nn.Linear)]
+    if not (targets := [name for name in linear if name.startswith(blocks)]):
+        raise InputError("adapter.layers names no block that the features are read from or above.")
+    lora = LoraConfig(r=config.rank, lora_alpha=2 * config.rank, target_modules=targets)
+    inject_adapter_in_model(lora, model)
+
+
+def factors(model: nn.Module) -> Factors:
+    """`NAME.up` and `NAME.down` for each adapted layer; their product is its change."""
+    from peft.tuners.lora import LoraLayer
+
+    found = {}
+    for name, layer in model.named_modules():
+        if isinstance(layer, LoraLayer):
+            found[f"{name}.down"] = layer.lora_A["default"].weight
+            found[f"{name}.up"] = layer.lora_B["default"].weight * layer.scaling["default"]
+    return {name: tensor.detach().cpu().half() for name, tensor in found.items()}
+
+
+def merge(adapter: Factors, model: nn.Module) -> None:
+    """Add the adapters into the weights, so that detection pays nothing for them."""
+    for name in {key.rpartition(".")[0] for key in adapter}:
+        change = adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
+        weight = model.get_parameter(f"{name}.weight")
+        weight.data = weight.data + change

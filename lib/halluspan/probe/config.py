@@ -1,0 +1,92 @@
+"""A run: one frozen choice of evidence, features, head, training, adapters, decoder and seed."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+
+from halluspan.features.config import FeatureConfig
+from halluspan.settings import Settings
+
+Variant = Literal["given", "english", "none", "unrelated", "snippets"]
+Rule = Literal["threshold", "expected_iou"]
+
+
+class HeadConfig(Settings):
+    kind: Literal["mlp", "sequence"] = "mlp"
+    """The paper's two layers, or those with a bidirectional LSTM over the answer between them."""
+    hidden: PositiveInt = 128
+    """Units in the first layer."""
+    members: PositiveInt = 1
+    """Heads trained side by side, whose probabilities are averaged."""
+    dropout: float = Field(0.2, ge=0, lt=1)
+    """On the activations and on the hidden units."""
+
+
+class TrainingConfig(Settings):
+    labels: Literal["hard", "soft"] = "hard"
+    """The target: the majority's mark, or the share of annotators."""
+    epochs: PositiveInt = 3
+    batch: PositiveInt = 8
+    """Answers per step."""
+    learning_rate: PositiveFloat = 2e-3
+    reach: PositiveFloat = 256
+    """The layer that reads the activations learns at `learning_rate * reach / width`."""
+    length_power: float = Field(0.7, ge=0, le=1)
+    """A token weighs (answer length) ** -length_power, as the metrics average over answers."""
+    variants: dict[Variant, float] = Field(default_factory=dict)
+    """The chance that an epoch sees a record with each other kind of evidence."""
+    pairs: float = Field(0, ge=0, le=1)
+    """The share of the right-and-wrong pairs that each epoch draws."""
+    folds: int = Field(5, ge=2)
+    folds_by: Literal["question", "language"] = "question"
+    """`language` leaves one language out at a time."""
+    share: float = Field(1, gt=0, le=1)
+    """The share of the training records that is used."""
+
+    @field_validator("variants")
+    @classmethod
+    def _leave_room(cls, variants: dict[Variant, float]) -> dict[Variant, float]:
+        if (
+            "given" in variants
+            or sum(variants.values()) >= 1
+            or min(variants.values(), default=0) < 0
+        ):
+            raise ValueError("chances of other evidence than `given` must sum to less than 1")
+        return {kind: chance for kind, chance in variants.items() if chance}
+
+    @property
+    def chances(self) -> dict[Variant, float]:
+        return {"given": 1 - sum(self.variants.values()), **self.variants}
+
+
+class AdapterConfig(Settings):
+    layers: tuple[int, ...] = Field((4, 5, 6, 7, 8, 9), min_length=1)
+    """The blocks whose linear layers get low-rank adapters."""
+    rank: PositiveInt = 16
+    warm_up: PositiveInt = 2
+    """Epochs of the head alone, so that the adapters' first gradients mean something."""
+    epochs: PositiveInt = 3
+    batch: PositiveInt = 6
+    learning_rate: PositiveFloat = 5e-4
+    head_learning_rate: PositiveFloat = 1e-3
+
+
+class DecodingConfig(Settings):
+    rules: tuple[Rule, ...] = Field(("threshold",), min_length=1)
+    """The rules that cross-validation chooses among."""
+    calibrate: bool = False
+    floor: bool = False
+    """Set low probabilities to 0 in soft labels, where gold labels tie."""
+    false_alarms: float = Field(1, ge=0, le=1)
+    """The most right answers among the pairs that may get a span, out of fold."""
+
+
+class RunConfig(Settings):
+    evidence: Variant = "given"
+    """The evidence that the run trains and predicts with."""
+    features: FeatureConfig = FeatureConfig()
+    head: HeadConfig = HeadConfig()
+    training: TrainingConfig = TrainingConfig()
+    adapter: AdapterConfig | None = None
+    decoding: DecodingConfig = DecodingConfig()
+    seed: int = 0

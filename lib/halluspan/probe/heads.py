@@ -1,0 +1,124 @@
+"""Heads: from the feature vectors of some answers to one logit per token."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+
+from halluspan.features.config import FeatureConfig
+from halluspan.features.matching import MATCH_FEATURES
+from halluspan.features.overlap import OVERLAP_FEATURES
+from halluspan.features.tokens import to_characters
+from halluspan.features.windows import Example
+from halluspan.probe.config import HeadConfig
+
+
+def derived_width(features: FeatureConfig, blocks: int) -> int:
+    """How many columns at the end of the feature vector are match and overlap features."""
+    matches = sum(name.endswith("hook_match") for name in features.hook_names(blocks))
+    return matches * len(MATCH_FEATURES) + features.overlap * len(OVERLAP_FEATURES)
+
+
+def feature_vectors(
+    examples: Sequence[Example], activations: Iterable[torch.Tensor]
+) -> torch.Tensor:
+    """The tokens of all the examples, one row each: activations, then overlap features."""
+    rows = torch.cat(list(activations))
+    overlap = torch.from_numpy(np.concatenate([example.overlap for example in examples]))
+    return torch.cat([rows, overlap.to(rows.device)], 1) if overlap.numel() else rows
+
+
+class PerToken(nn.Linear):
+    """The paper's second layer: each token is classified alone."""
+
+    def __init__(self, config: HeadConfig) -> None:
+        super().__init__(config.hidden, 1)
+
+    def forward(self, hidden: torch.Tensor, lengths: list[int]) -> torch.Tensor:  # type: ignore[override]
+        return super().forward(hidden)
+
+
+class InSequence(nn.Module):
+    """Each token is classified with its neighbours, and with the answer as a whole.
+
+    Two one-way LSTMs over padded answers give what a bidirectional one over packed answers
+    would, and only the padded form has a fused CPU kernel.
+    """
+
+    def __init__(self, config: HeadConfig) -> None:
+        super().__init__()
+        self.ahead = nn.LSTM(config.hidden, config.hidden // 2, batch_first=True)
+        self.back = nn.LSTM(config.hidden, config.hidden // 2, batch_first=True)
+        self.dropout = nn.Dropout(config.dropout)
+        self.out = nn.Linear(2 * config.hidden + config.hidden // 2 * 2, 1)
+
+    def forward(self, hidden: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+        answers = hidden.split(lengths)
+        ahead, _ = self.ahead(pad_sequence(list(answers), batch_first=True))
+        back, _ = self.back(pad_sequence([answer.flip(0) for answer in answers], batch_first=True))
+        rows = [
+            torch.cat([own, left[:n], right[:n].flip(0), own.mean(0).expand(n, -1)], dim=1)
+            for own, left, right, n in zip(answers, ahead, back, lengths, strict=True)
+        ]
+        return self.out(self.dropout(torch.cat(rows)))
+
+
+KINDS = {"mlp": PerToken, "sequence": InSequence}
+
+
+class Head(nn.Module):
+    """Standardise, a linear layer with a ReLU, then one of KINDS; for each member."""
+
+    mean: torch.Tensor
+    scale: torch.Tensor
+
+    def __init__(self, config: HeadConfig, width: int, derived: int) -> None:
+        super().__init__()
+        self.config, self.split = config, width - derived
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("scale", torch.ones(width))
+        units = config.hidden * config.members
+        # One layer in two parts: thousands of activations need a lower learning rate than the
+        # few dozen derived features, which they would otherwise drown.
+        self.wide = nn.Linear(self.split, units)
+        self.narrow = nn.Linear(derived, units, bias=False) if derived else None
+        self.dropout = nn.Dropout(config.dropout)
+        self.members = nn.ModuleList(KINDS[config.kind](config) for _ in range(config.members))
+
+    def standardise(self, batches: Iterable[torch.Tensor]) -> None:
+        count, total, squares = 0, torch.zeros_like(self.mean), torch.zeros_like(self.mean)
+        for rows in batches:
+            if not count:
+                self.mean.copy_(rows.float().mean(0))  # summing around it keeps fp32 accurate
+            centred = rows - self.mean
+            count, total, squares = (
+                count + len(rows),
+                total + centred.sum(0),
+                squares + (centred**2).sum(0),
+            )
+        self.mean += total / count
+        deviation = (squares / count - (total / count) ** 2).clamp_min(0).sqrt()
+        self.scale.copy_(torch.where(deviation > 1e-5, 1 / deviation, 0))
+
+    def forward(self, rows: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+        """Logits, one column per member."""
+        rows = (rows - self.mean).mul_(self.scale).clamp_(-6, 6)
+        wide = rows[:, : self.split]
+        if self.training:  # one mask per pass: one per token would cost more than the layer
+            wide = wide * self.dropout(torch.ones_like(wide[:1]))
+        hidden = self.wide(wide)
+        if self.narrow is not None:
+            hidden = hidden + self.narrow(rows[:, self.split :])
+        parts = self.dropout(hidden.relu()).chunk(len(self.members), dim=1)
+        return torch.cat([m(part, lengths) for m, part in zip(self.members, parts, strict=True)], 1)
+
+    @torch.no_grad()
+    def predict(self, example: Example, activations: torch.Tensor) -> np.ndarray:
+        """One probability per character of the answer."""
+        tokens = np.zeros(0)
+        if example:
+            rows = feature_vectors([example], [activations.to(self.mean.device)])
+            tokens = self.eval()(rows, [len(example)]).sigmoid().mean(1).cpu().numpy()
+        return to_characters(tokens, example.offsets, len(example.record.answer))
