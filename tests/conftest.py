@@ -2,7 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+import tiny
 from hypothesis import settings
+
+from halluspan.data.sample import load_sample
+from halluspan.probe.recipes import BEST
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -28,3 +32,26 @@ def benchmark_data(monkeypatch):
         pytest.skip("set HALLUSPAN_DATA to check against the real benchmark")
     monkeypatch.setenv("HALLUSPAN_DATA", BENCHMARK)
     return Path(BENCHMARK)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The folder of a tiny random XLM-R."""
+    return tiny.encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def decoder(tmp_path_factory):
+    """The folder of a tiny random Llama."""
+    return tiny.decoder(tmp_path_factory.mktemp("decoder"))
+
+
+@pytest.fixture(scope="session")
+def tiny_detector(encoder, tmp_path_factory):
+    """The folder of a detector on the tiny encoder, trained on the bundled sample."""
+    from halluspan.experiment.steps import Fitting
+
+    folder = tmp_path_factory.mktemp("detector")
+    probe, _ = Fitting(BEST.changed(**tiny.best_changes(encoder)), load_sample("train")).probe()
+    probe.save(folder)
+    return folder

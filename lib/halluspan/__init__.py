@@ -1,1 +1,45 @@
-"""halluspan."""
+"""Mark the hallucinated characters of an LLM's answer.
+
+from halluspan import Detector
+
+Detector.load().detect(question, answer, context=passage).spans
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from halluspan.errors import HalluspanError, InputError
+
+if TYPE_CHECKING:
+    from halluspan.data.readers import read_records
+    from halluspan.data.records import Record
+    from halluspan.detector import Detector
+    from halluspan.evidence.retrieve import Retriever
+    from halluspan.report.result import Result, Span
+
+__all__ = [
+    "Detector",
+    "HalluspanError",
+    "InputError",
+    "Record",
+    "Result",
+    "Retriever",
+    "Span",
+    "read_records",
+]
+
+# Imported on first use: torch alone takes seconds.
+_HOMES = {
+    "Detector": "detector",
+    "Record": "data.records",
+    "Result": "report.result",
+    "Retriever": "evidence.retrieve",
+    "Span": "report.result",
+    "read_records": "data.readers",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Profiles, runs and sweeps: what the notebooks carry out, and what they leave in `results/`."""

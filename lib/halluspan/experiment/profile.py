@@ -1,0 +1,97 @@
+"""A profile says which runs and sweeps to make, on which data. It is a YAML file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import PositiveFloat, PositiveInt, StringConstraints
+
+from halluspan.errors import InputError
+from halluspan.files import shipped
+from halluspan.probe.config import RunConfig, Variant
+from halluspan.probe.recipes import RECIPES
+from halluspan.settings import Settings, merged
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*$")]
+Changes = dict[str, Any]
+
+
+class Run(Settings):
+    like: str = "paper"
+    """A recipe, `paper` or `best`, or an earlier run of the profile."""
+    changes: Changes = {}
+    checks: dict[Variant | Literal["fp32", "pairs"], PositiveInt] = {}
+    """Score the finished run again on every nth test record: with other evidence, in fp32,
+    or on the held-out pairs instead."""
+    keep_predictions: bool = False
+
+
+class Sweep(Settings):
+    """Trials that are compared by cross-validation on the training set alone."""
+
+    title: str
+    like: str
+    changes: Changes = {}
+    cumulative: bool = False
+    """Each trial keeps the changes of those before it."""
+    trials: dict[str, Changes]
+
+
+class Profile(Settings):
+    data: Literal["sample", "benchmark"]
+    evidence: str
+    """A source for `halluspan evidence`; `sample` is a folder of the sample's own passages."""
+    results: str | None = None
+    """Where results go, from the working directory; by default inside the output folder."""
+    notebooks: tuple[str, ...] | None = None
+    """By default all."""
+    store_limit_gb: PositiveFloat = 6
+    """A run whose test features are larger streams them through the head instead."""
+    baselines: bool = True
+    runs: dict[Name, Run]
+    sweeps: dict[Name, Sweep] = {}
+
+    @classmethod
+    def load(cls, name_or_file: str) -> "Profile":
+        path = profile_path(name_or_file)
+        try:
+            profile = cls.parse(yaml.safe_load(path.read_bytes()), path)
+        except yaml.YAMLError as error:
+            raise InputError(f"{path}: not valid YAML: {error}") from None
+        try:
+            profile.configs()
+            for name in profile.sweeps:
+                profile.trials(name)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return profile
+
+    def configs(self) -> dict[str, RunConfig]:
+        made: dict[str, RunConfig] = {}
+        for name, run in self.runs.items():
+            made[name] = _derive(RECIPES | made, run.like, run.changes, f"run {name}")
+        return made
+
+    def trials(self, name: str) -> dict[str, RunConfig]:
+        sweep, known = self.sweeps[name], RECIPES | self.configs()
+        made, base = {}, sweep.changes
+        for trial, changes in sweep.trials.items():
+            made[trial] = _derive(known, sweep.like, merged(base, changes), f"{name}, {trial}")
+            base = merged(base, changes) if sweep.cumulative else base
+        return made
+
+
+def profile_path(name_or_file: str) -> Path:
+    bundled = {path.stem: path for path in (shipped("notebooks") / "profiles").glob("*.yaml")}
+    path = bundled.get(name_or_file, Path(name_or_file))
+    if not path.is_file():
+        raise InputError(
+            f"No profile {name_or_file}: give a file, or one of {', '.join(sorted(bundled))}."
+        )
+    return path.absolute()
+
+
+def _derive(known: dict[str, RunConfig], like: str, changes: Changes, place: str) -> RunConfig:
+    if like not in known:
+        raise InputError(f"{place}: `like: {like}` is none of {', '.join(known)}.")
+    return RunConfig.parse(merged(known[like].model_dump(), changes), place)

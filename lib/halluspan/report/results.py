@@ -1,0 +1,1 @@
+RESULTS_FORMAT = 1

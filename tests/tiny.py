@@ -1,0 +1,79 @@
+"""Small random backbones with real tokenizer types, so that most tests download nothing."""
+
+from halluspan.data.sample import load_sample
+from halluspan.probe.recipes import BEST
+
+
+def _texts():
+    records = load_sample()
+    return [text for r in records for text in (r.question, r.answer, r.context)] + ["</s> <|_>#:"]
+
+
+def encoder(folder):
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
+    words = sorted({f"▁{word}" for text in _texts() for word in text.split() if word.isalpha()})
+    characters = sorted({"▁", *"".join(_texts())} - {" "})
+    vocabulary = [(p, 0.0) for p in special] + [(p, -5.0) for p in words + characters]
+    tokenizer = Tokenizer(models.Unigram(vocabulary, unk_id=3))
+    tokenizer.normalizer = normalizers.NFKC()
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
+    )
+    tokenizer.add_special_tokens(special)
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    torch.manual_seed(0)
+    config = transformers.XLMRobertaConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=514,
+    )
+    transformers.XLMRobertaModel(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return str(folder)
+
+
+def decoder(folder):
+    import torch
+    import transformers
+    from tokenizers import ByteLevelBPETokenizer
+
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train_from_iterator(
+        _texts(), 1500, show_progress=False, special_tokens=["<|im_end|>"]
+    )
+    torch.manual_seed(0)
+    config = transformers.LlamaConfig(
+        vocab_size=tokenizer.get_vocab_size(),
+        hidden_size=32,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=1024,
+    )
+    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return str(folder)
+
+
+def best_changes(backbone):
+    """What shrinks the `best` recipe to a tiny backbone."""
+    return {
+        "features": {"backbone": backbone, "revision": None, "layers": [1, 2], "precision": "fp32"},
+        "head": {"hidden": 16, "members": 1},
+        "training": {
+            "epochs": 4,
+            "folds": 2,
+            "pairs": 0,
+            "variants": dict.fromkeys(BEST.training.variants, 0),
+        },
+        "adapter": None,
+    }
