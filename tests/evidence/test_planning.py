@@ -141,6 +141,7 @@ def test_a_key_alone_sends_nothing_unless_a_web_source_is_named(chat, ddg, tmp_p
         (completion(None, refusal="I cannot"), "refused (I cannot)", False),
         (completion(None), "refused", False),
         (completion("```\n```"), "no list", False),
+        (completion('{"answer": "It is"}'), 'no list ({"answer": "It is"})', False),
         (completion("- It is", "length"), "cut off", False),
         (completion("- It is", "content_filter"), "content filter", False),
         (fault(400, "too long"), "HTTP 400 (too long)", False),

@@ -1,20 +1,29 @@
 """The text of a user's documents: txt, md, html and jsonl files, in any common encoding."""
 
-import json
+import codecs
+import logging
 import os
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
+from io import BytesIO
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from halluspan.data.columns import folded
+from halluspan.data.encoding import code_page, unicode_encoding
+from halluspan.data.json_rows import json_rows
+from halluspan.data.readers import cells_of
+from halluspan.data.sources import Row, Source
+from halluspan.data.values import as_text
 from halluspan.errors import InputError
 from halluspan.evidence.source import Hit
+
+log = logging.getLogger(__name__)
 
 SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".jsonl")
 TEXT_KEYS = ("text", "content", "contents", "body", "passage", "context")
 
+_META_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _MARKDOWN_TITLE = re.compile(r"\A\s*# +(.+)")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)")
 # A line that was wrapped by hand, which would otherwise count as the end of a sentence.
@@ -30,7 +39,7 @@ def list_files(folder: Path) -> tuple[list[Path], list[Path]]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
     readable = {file: file.suffix.lower() in SUFFIXES and file.is_file() for file in files}
     return [f for f in files if readable[f]], [f for f in files if not readable[f]]
 
@@ -42,10 +51,11 @@ def _refuse(error: OSError) -> None:
 def read_documents(file: Path, folder: Path) -> Iterator[Hit]:
     """The file as one document or, for JSON Lines, one per line."""
     place = file.relative_to(folder).as_posix()
-    text = str(from_bytes(file.read_bytes()).best()).replace("\r\n", "\n").replace("\r", "\n")
+    text, encoding = _decoded(file)
     match file.suffix.lower():
         case ".jsonl":
-            yield from _json_lines(text, file, place)
+            for number, row in enumerate(json_rows(Source(str(file), file, encoding)), 1):
+                yield _json_document(row, f"{place}#{number}")
         case ".html" | ".htm":
             page = _Page(text)
             yield Hit(page.title or file.stem, page.text, place)
@@ -57,26 +67,47 @@ def read_documents(file: Path, folder: Path) -> Iterator[Hit]:
             yield Hit(file.stem, _WRAP.sub(" ", text), place)
 
 
-def _json_lines(text: str, file: Path, place: str) -> Iterator[Hit]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{file}, line {number}: not JSON ({error.msg})") from None
-        row = row if isinstance(row, dict) else {"text": row}
-        row = {key.strip().lower(): value for key, value in row.items()}
-        if not (values := [row[key] for key in TEXT_KEYS if key in row]):
-            raise InputError(
-                f"{file}, line {number}: no text; put it under one of {', '.join(TEXT_KEYS)}"
-            )
-        body = next(filter(None, values), "")
-        parts = body if isinstance(body, list) else [body]
-        if not all(isinstance(part, str) for part in parts):
-            raise InputError(f"{file}, line {number}: the text must be a string or a list of them")
-        url = row.get("url") or f"{place}:{number}"
-        yield Hit(str(row.get("title") or ""), "\n".join(parts), str(url))
+def _decoded(file: Path) -> tuple[str, str]:
+    """The file's text, and the encoding that it is in."""
+    raw = file.read_bytes()
+    encoding = unicode_encoding(BytesIO(raw)) or _declared_encoding(raw)
+    if not encoding:
+        if not (guess := code_page(BytesIO(raw))):
+            raise InputError(f"{file}: its encoding is unclear. Save it as UTF-8")
+        log.warning("%s: read as %s, as in '%s'. If that is wrong, save it as UTF-8.", file, *guess)
+        encoding = guess[0]
+    try:
+        text = raw.decode(encoding).strip("\0\x1a")
+    except UnicodeDecodeError as error:
+        line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise InputError(f"{file}, line {line}: not {encoding} text. Save it as UTF-8") from None
+    if "\0" in text:
+        raise InputError(f"{file}: not a text file. Move it out of the folder")
+    return re.sub("\r+\n?", "\n", text.replace("\ufeff", "")), encoding
+
+
+def _declared_encoding(raw: bytes) -> str | None:
+    """The code page that an HTML page names, read the way browsers read it."""
+    if not (match := _META_CHARSET.search(raw, 0, 4096)):
+        return None
+    try:
+        name = codecs.lookup(match[1].decode()).name
+    except LookupError:
+        return None
+    wider = {"iso8859-1": "cp1252", "gb2312": "gb18030"}
+    return None if name.startswith(("utf", "ascii")) else wider.get(name, name)
+
+
+def _json_document(row: Row, place: str) -> Hit:
+    try:
+        cells = {"text": row.cells} if isinstance(row.cells, str) else cells_of(row)
+        cells = {folded(key): value for key, value in cells.items()}
+        if not (bodies := [cells[key] for key in TEXT_KEYS if key in cells]):
+            raise InputError(f"no text; put it under one of {', '.join(TEXT_KEYS)}")
+        title, url = (str(cells.get(key) or "") for key in ("title", "url"))
+        return Hit(title, as_text("context", next(filter(None, bodies), "")), url or place)
+    except InputError as error:
+        raise InputError(f"{row.place}: {error}") from None
 
 
 class _Page(HTMLParser):

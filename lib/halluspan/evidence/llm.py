@@ -87,7 +87,7 @@ class LlmPlanner:
         self._client = openai.OpenAI(
             api_key=self._key or "none", base_url=self._url, timeout=TIMEOUT, max_retries=0
         )
-        # OpenAI's newer models refuse the older name, and compatible servers ignore the newer.
+        # OpenAI's newer models refuse the older name, and some other servers know no other.
         limit = "max_completion_tokens" if self._url == OPENAI_URL else "max_tokens"
         self._options: dict[str, Any] = {"model": model, limit: max_tokens}
         self._service = Service("llm", RATE if rate is None else rate)
@@ -142,10 +142,12 @@ class LlmPlanner:
                 raise RetrievalError("the server's content filter stopped the reply")
             case {"choices": [{"message": {"refusal": str(reason)}}, *_]} if reason:
                 raise RetrievalError(f"the model refused ({self._quoted(reason)})")
-            case {"choices": [{"message": {"content": str(text)}}, *_]} if parse_list(text):
+            case {"choices": [{"message": {"content": str(text)}}, *_]} if text.strip():
+                if not parse_list(text):
+                    raise RetrievalError(f"the model wrote no list ({self._quoted(text)})")
                 return self._without_key(text.encode(errors="ignore").decode())
             case {"choices": [_, *_]}:
-                raise RetrievalError("the model refused, or wrote no list")
+                raise RetrievalError("the model refused, or wrote nothing")
         raise TransientError("the reply holds no completion")
 
     def _failure(self, status: int, body: object, retry_after: str | None) -> HalluspanError:

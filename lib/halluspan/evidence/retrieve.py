@@ -24,6 +24,10 @@ log = logging.getLogger(__name__)
 
 Planner = Literal["auto", "llm", "rules"]
 WEB_SOURCES = ("duckduckgo", "wikipedia")
+NAMED_SOURCES = ("none", "recorded", *WEB_SOURCES)
+ERROR_COLUMN = "evidence_error"
+"""Where a written record has the cause of its failure."""
+RESULTS = 3
 WORKERS = 8
 LOOK_AHEAD = 4
 """Records read ahead per worker, so that one slow record does not idle the others."""
@@ -54,7 +58,7 @@ class Retriever:
         model: str = MODEL,
         workers: int = WORKERS,
         rate: float | None = None,
-        results: int = 3,
+        results: int = RESULTS,
         planner: Planner = "auto",
     ) -> None:
         for name, value in (("workers", workers), ("results", results)):
@@ -153,6 +157,5 @@ def _open(source: str | Path | Source, rate: float | None) -> Source:
 
         return Folder(source)
     raise InputError(
-        f"{str(source)!r} is not a source: name none, recorded, duckduckgo, wikipedia, "
-        "or a folder of documents"
+        f"{str(source)!r} is not a source: name {', '.join(NAMED_SOURCES)} or a folder of documents"
     )

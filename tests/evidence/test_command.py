@@ -1,0 +1,103 @@
+import json
+import logging
+import subprocess
+import sys
+
+import pytest
+
+from halluspan.cli import main
+from halluspan.data.readers import read_records
+
+from .servers import HANG, KEY, Reply, answer_search
+
+
+@pytest.fixture
+def run(quick, tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder with `in.jsonl`, and gives its status and what it printed."""
+    monkeypatch.chdir(tmp_path)
+    rows = [{"id": n, "lang": "EN", "answer": f"Fact {n}", "note": "mine"} for n in (1, 2, 3)]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    log = logging.getLogger("halluspan")
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(log, name, getattr(log, name))
+
+    def run(arguments):
+        monkeypatch.setattr(sys, "argv", ["halluspan", "evidence", *arguments.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_a_folder_fills_in_the_context_and_other_columns_stay(run, tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "a.jsonl").write_text('{"text": "Number 2 is even."}')
+    status, out, said = run("in.jsonl --source docs")
+    rows = [json.loads(line) for line in out.splitlines()]
+    assert status == 0
+    assert [row["context"] for row in rows] == ["", "Number 2 is even.", ""]
+    assert (rows[1]["note"], rows[1]["evidence_queries"]) == ("mine", ["Fact 2"])
+    assert "No LLM is asked" in said and "Evidence for 1 of 3 records, nothing found for 2" in said
+
+
+@pytest.mark.parametrize("again", ["in.jsonl", "out.jsonl"])
+def test_failed_records_are_marked_counted_and_retried(run, chat, ddg, tmp_path, again):
+    ddg.answer = lambda r: Reply(202) if "2" in r.data["q"] else answer_search(r)
+    status, _, said = run("in.jsonl --source duckduckgo -o out.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert status == 1
+    assert "1 of 3 records failed" in said and "180 prompt and 42 completion tokens" in said
+    assert [row["context"] is None for row in rows] == [False, True, False]
+    assert rows[1]["evidence_error"] == "duckduckgo: HTTP 202 (rate limit), after 4 attempts"
+
+    ddg.answer, ddg.requests, chat.requests = answer_search, [], []
+    assert run(f"{again} --source duckduckgo -o again.csv")[0] == 0
+    assert (len(ddg.requests), len(chat.requests)) == (1, 0)
+    retried = list(read_records(tmp_path / "again.csv"))[1]
+    assert "On check Fact 2" in retried.context and not retried.extra["evidence_error"]
+    assert not [p for p in tmp_path.rglob("*.*") if KEY in p.read_text()]
+
+
+def test_a_wrong_key_stops_the_command_and_leaves_the_output_alone(run, chat, wiki, tmp_path):
+    (tmp_path / "out.jsonl").write_text("earlier")
+    chat.always(Reply(401, {"error": {"message": f"Incorrect API key: {KEY}"}}))
+    status, _, said = run("in.jsonl --source wikipedia -o out.jsonl")
+    assert (status, (tmp_path / "out.jsonl").read_text()) == (1, "earlier")
+    assert "rejects OPENAI_API_KEY (Incorrect API key: [key])" in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--source none -o in.jsonl", "also an input"),
+        ("--source . -o out.jsonl", "in the folder of documents"),
+        ("--source bing", "'bing' is not a source"),
+        ("--source duckduckgo --rate 0", "rate must be above 0"),
+    ],
+)
+def test_a_bad_option_stops_before_any_request(run, ddg, arguments, message):
+    status, _, said = run(f"in.jsonl {arguments}")
+    assert (status, ddg.requests) == (1, [])
+    assert message in said
+
+
+def test_a_killed_run_loses_no_reply(run, ddg):
+    script = (
+        "from ddgs.engines.duckduckgo import Duckduckgo; from halluspan.cli import main; "
+        f"Duckduckgo.search_url = {ddg.url!r}; main()"
+    )
+    arguments = "in.jsonl --source duckduckgo --workers 1 --rate inf -o out.jsonl"
+
+    def answer(request):
+        if request.data["q"] != "Fact 3":
+            return answer_search(request)
+        child.kill()
+        return HANG
+
+    ddg.answer = answer
+    child = subprocess.Popen([sys.executable, "-c", script, "evidence", *arguments.split()])
+    assert child.wait(120) < 0
+    ddg.answer, ddg.requests = answer_search, []
+    assert run(arguments)[0] == 0
+    assert [request.data["q"] for request in ddg.requests] == ["Fact 3"]

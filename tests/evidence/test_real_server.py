@@ -1,0 +1,62 @@
+"""The LLM step against `transformers serve`. It loads a model, so it runs only on request."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from halluspan.data.records import Record
+from halluspan.evidence.llm import LlmPlanner
+from halluspan.evidence.source import RetrievalError
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("HALLUSPAN_TEST_SERVE"),
+    reason=f"set HALLUSPAN_TEST_SERVE=1 to serve a downloaded {MODEL}",
+)
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def served(quick, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [Path(sys.executable).with_name("transformers"), "serve", MODEL]
+    options = f"--host 127.0.0.1 --port {port} --device cpu --dtype float32".split()
+    server = subprocess.Popen(command + options, env=os.environ | {"HF_HUB_OFFLINE": "1"})
+    try:
+        for _ in range(600):
+            assert server.poll() is None, "transformers serve stopped"
+            if listens(port):
+                break
+            time.sleep(0.5)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+        yield
+    finally:
+        server.kill()
+        server.wait()
+
+
+def test_a_real_server_is_understood(served):
+    planner = LlmPlanner(MODEL, max_tokens=64)
+    try:
+        plan = planner.plan(Record("Paris is in France.", "Where is Paris?"))
+    except RetrievalError as error:
+        # So small a model rarely follows the prompt, and what it writes must not pass for a list.
+        assert "cut off at the token limit" in str(error) or "wrote no list" in str(error)
+        print(error)
+    else:
+        assert plan.claims and plan.queries
+        print(plan)
+    print(planner.usage)
+    assert planner.usage.prompt_tokens > 100
+    assert 0 < planner.usage.completion_tokens <= 64 * planner.usage.requests
