@@ -4,8 +4,6 @@ The files come from `HALLUSPAN_DATA`, or else from a checked download. Both have
 of the source repositories, so one reader serves them.
 """
 
-import ast
-import json
 import logging
 import os
 import re
@@ -16,7 +14,9 @@ from pathlib import Path
 from typing import Literal
 
 from halluspan.data import download
-from halluspan.data.records import Labels, Record, SoftSpan
+from halluspan.data.readers import read_records
+from halluspan.data.records import Record
+from halluspan.data.values import literal
 from halluspan.errors import HalluspanError, InputError
 from halluspan.files import CHECKOUT, cache_dir, digest, file_digest
 
@@ -38,28 +38,18 @@ def load_benchmark(split: Split) -> list[Record]:
         raise InputError(f"Unknown split {split!r}. Choose from {', '.join(FOLDERS)}.")
     records = []
     for path in _files(split):
-        _notice_changes(path)
-        for number, record in enumerate(_read(path), 1):
+        if file_digest(path) != download.PINNED["splits"][f"{FOLDERS[split]}/{path.name}"]:
+            log.warning("%s differs from the pinned release: scores are not comparable.", path)
+        for record in read_records(path, labelled=split != "unlabelled"):
             for key in ("model_output_tokens", "model_output_logits"):
                 if isinstance(record.extra.get(key), str):  # Catalan: a Python list as text
-                    record.extra[key] = ast.literal_eval(record.extra[key])
+                    record.extra[key] = literal(record.extra[key])
             if split == "unlabelled":
-                records.append(replace(record, id=f"train-{record.lang}-{number}"))
+                records.append(replace(record, id=f"train-{record.lang}-{record.id}"))
             else:
                 record.extra["context_english"] = _evidence(record, "-translated-English")
                 records.append(replace(record, context=recorded_evidence(record)))
     return records
-
-
-def _read(path):
-    for line in path.read_bytes().splitlines():
-        row = json.loads(line)
-        labels = None
-        if "hard_labels" in row:
-            hard = tuple(map(tuple, row.pop("hard_labels")))
-            labels = Labels(hard, tuple(SoftSpan(**span) for span in row.pop("soft_labels")))
-        answer, question = row.pop("model_output_text"), row.pop("model_input")
-        yield Record(answer, question, "", row.pop("id", ""), row.pop("lang").lower(), labels, row)
 
 
 def recorded_evidence(record: Record) -> str:
@@ -99,14 +89,14 @@ def _evidence(record: Record, variant: str) -> str:
 
 
 def _files(split: Split) -> list[Path]:
-    return sorted(
-        (_folder(download.SPLITS, download.fetch_splits) / FOLDERS[split]).glob("*.jsonl")
-    )
-
-
-def _notice_changes(path: Path) -> None:
-    if file_digest(path) != download.PINNED["splits"].get("/".join(path.parts[-3:])):
-        log.warning("%s is not the pinned release: scores will not match published ones.", path)
+    """By name: a clone of the source repository has other releases beside these."""
+    folder = _folder(download.SPLITS, download.fetch_splits)
+    names = sorted(name for name in download.PINNED["splits"] if name.startswith(FOLDERS[split]))
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise HalluspanError(
+            f"{folder / missing[0]} is missing. Restore it, or unset HALLUSPAN_DATA to download it."
+        )
+    return [folder / name for name in names]
 
 
 def _folder(name: str, fetch: Callable[[Path], None]) -> Path:

@@ -1,0 +1,108 @@
+"""The options and the first pass that every command which reads records shares."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from halluspan.data.readers import Reader, open_reader
+from halluspan.data.records import Record
+from halluspan.data.table_writers import json_text
+from halluspan.data.writers import record_row, with_columns
+from halluspan.errors import InputError
+
+_FILES = typer.Argument(
+    metavar="FILE...",
+    help="JSON Lines, JSON, CSV, TSV or Parquet files, folders of them, or - for standard input.",
+    show_default=False,
+)
+Files = Annotated[list[Path], _FILES]
+OptionalFiles = Annotated[list[Path] | None, _FILES]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="The column that holds a field, as in answer=reply. Can be repeated.",
+    ),
+]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Skip bad records, and list them.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="The input's encoding, such as cp1250. Default: detect."
+    ),
+]
+
+log = logging.getLogger(__name__)
+
+
+class Inputs:
+    """Records that have all been checked. Each iteration streams them from their files again."""
+
+    def __init__(self, reader: Reader, skip_bad: bool) -> None:
+        self._reader, self._stamps = reader, _stamps(reader)
+        self.skipped: list[str] = []
+        content, self._count = hashlib.sha256(), 0
+        for record in reader.records(self.skipped if skip_bad else None):
+            content.update(json_text([record_row(record), with_columns({}, record)]).encode())
+            self._count += 1
+        self.digest = content.hexdigest()
+        """A hash of the records, whatever their files are called."""
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Record]:
+        self._check_unchanged()
+        yield from self._reader.records([])
+        self._check_unchanged()
+
+    def _check_unchanged(self) -> None:
+        for name, stamp in _stamps(self._reader).items():
+            if stamp != self._stamps[name]:
+                raise InputError(f"{name}: it changed while it was being read. Run again.")
+
+
+@contextmanager
+def open_inputs(
+    files: Sequence[Path | str],
+    column: Sequence[str] | None = None,
+    skip_bad: bool = False,
+    encoding: str | None = None,
+    *,
+    labelled: bool = False,
+) -> Iterator[Inputs]:
+    """Check all input, so that a fault in the last line shows before a model loads."""
+    columns = parse_columns(column)
+    with open_reader(files, columns=columns, labelled=labelled, encoding=encoding) as reader:
+        inputs = Inputs(reader, skip_bad)
+        for fault in inputs.skipped:
+            log.warning("Skipped %s", fault)
+        if inputs.skipped:
+            total = len(inputs) + len(inputs.skipped)
+            log.warning("Skipped %d of %d records.", len(inputs.skipped), total)
+        if not inputs:
+            names = ", ".join(file.name for file in reader.files)
+            raise InputError(f"{names}: no {'usable ' if inputs.skipped else ''}records")
+        yield inputs
+
+
+def parse_columns(options: Sequence[str] | None) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for option in options or ():
+        field, _, name = option.partition("=")
+        if not name:
+            raise InputError(f"--column takes FIELD=NAME, as in answer=reply, not {option!r}.")
+        if columns.setdefault(field, name) != name:
+            raise InputError(f"--column names two columns for {field!r}.")
+    return columns
+
+
+def _stamps(reader: Reader) -> dict[str, tuple[int, int]]:
+    stats = {file.name: file.path.stat() for file in reader.files}
+    return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}

@@ -1,0 +1,108 @@
+"""Rows from JSON Lines, from a JSON array, or from indented objects one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from halluspan.data.limits import LONGEST_DOCUMENT, TOO_DEEP
+from halluspan.data.sources import BLANK, Row, Source
+from halluspan.data.values import Written, shown
+from halluspan.errors import InputError
+
+_SPACE = re.compile(f"[{BLANK}]*")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found and found[key] != value:
+            raise InputError(f"the key {shown(key)} appears twice")
+        found[key] = value
+    return found
+
+
+# Not strict: a raw tab or line break inside a string has only one meaning.
+_DECODER = json.JSONDecoder(parse_float=Written.parse, object_pairs_hook=_unique, strict=False)
+
+
+def json_rows(source: Source) -> Iterator[Row]:
+    head = list(islice(filter(None, (line.strip(BLANK) for line in source.lines())), 2))
+    return _document(source) if _is_document(head) else _lines(source)
+
+
+def _is_document(head: list[str]) -> bool:
+    """Whether the first record starts an array or runs over several lines."""
+    if not head or not head[0].startswith("{"):
+        return bool(head) and head[0].startswith("[")
+    return not any(line.startswith("{") and line.endswith(("}", "},")) for line in head)
+
+
+def _lines(source: Source) -> Iterator[Row]:
+    for number, line in enumerate(source.lines(), 1):
+        text, place, position = line.strip(BLANK), source.place(number), 0
+        if fault := source.text_fault(text):
+            yield Row(place, fault=fault)
+            continue
+        # Joining files that lack a final line break puts two records on one line.
+        values = []
+        try:
+            while position < len(text):
+                value, position = _DECODER.raw_decode(text, position)
+                values.append(value)
+                position = _skip(text, position + text.startswith(",", position))
+        except (ValueError, RecursionError) as error:
+            yield Row(place, fault=_cause(error))
+        else:
+            yield from (Row(place, value) for value in values)
+
+
+def _document(source: Source) -> Iterator[Row]:
+    """Decodes one element at a time, to know the line of each."""
+    text = _whole(source)
+    position, counted, line = _skip(text, 0), 0, 1
+    in_array, number = False, 0
+    while position < len(text) or in_array:
+        line, counted = line + text.count("\n", counted, position), position
+        if text.startswith("]" if in_array else "[", position):
+            in_array, position = not in_array, _skip(text, position + 1)
+            continue
+        number += 1
+        place = f"{source.place(line)}, record {number}"
+        try:
+            value, end = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            if isinstance(error, json.JSONDecodeError):
+                place = source.place(error.lineno)
+            raise InputError(f"{place}: {_cause(error)}") from None
+        yield Row(place, value, source.text_fault(text[position:end]))
+        position = _skip(text, end)
+        position = _skip(text, position + text.startswith(",", position))
+
+
+def _whole(source: Source) -> str:
+    lines, size = [], 0
+    for line in source.lines():
+        lines.append(line)
+        if (size := size + len(line)) > LONGEST_DOCUMENT:
+            raise InputError(
+                f"{source.name}: a JSON array may have {LONGEST_DOCUMENT:,} characters. "
+                "Use JSON Lines, which has no such limit"
+            )
+    return "".join(lines)
+
+
+def _skip(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    if isinstance(error, json.JSONDecodeError):
+        if error.pos >= len(error.doc):
+            return "broken JSON: it ends too early"
+        return f"broken JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+    return str(error) if isinstance(error, InputError) else "a number has too many digits"

@@ -1,0 +1,64 @@
+"""Read `hard_labels` and `soft_labels`, and check them against their text."""
+
+from typing import Any
+
+from halluspan.data.limits import LONGEST
+from halluspan.data.records import Labels, SoftSpan
+from halluspan.data.values import literal, shown
+from halluspan.errors import InputError
+
+_SOFT = ("start", "end", "prob")
+_FORMS = {2: "[[start, end]]", 3: '[{"start": 0, "end": 4, "prob": 0.5}]'}
+
+
+def parse_labels(hard: Any, soft: Any, length: int | None) -> Labels | None:
+    """None if neither kind is given; a missing kind follows from the other, as when scoring."""
+    hard, soft = _spans("hard_labels", hard, _SOFT[:2]), _spans("soft_labels", soft, _SOFT)
+    for start, end, *_ in [*(hard or ()), *(soft or ())]:
+        check_span(start, end, length)
+    if soft is None:
+        return None if hard is None else Labels.from_hard(hard)
+    soft = tuple(SoftSpan(*span) for span in soft)
+    return Labels.from_soft(soft) if hard is None else Labels(tuple(hard), soft)
+
+
+def check_span(start: int, end: int, length: int | None) -> None:
+    if start > end:
+        raise InputError(f"the label {shown([start, end])} ends before it starts")
+    if start < 0 or end > (LONGEST["answer"] if length is None else length):
+        size = "" if length is None else f", which has {length} characters"
+        raise InputError(f"the label {shown([start, end])} is outside the answer{size}")
+
+
+def _spans(column: str, value: Any, keys: tuple[str, ...]) -> list[tuple[Any, ...]] | None:
+    if isinstance(value, str):
+        try:
+            value = literal(value) if value.strip() else None
+        except InputError as error:
+            raise InputError(f"{column}: {error}") from None
+    if value is None:
+        return None
+    if isinstance(value, dict) and all(isinstance(value.get(key), list) for key in keys):
+        # Hugging Face datasets turn a list of objects into an object of lists.
+        lists = [value[key] for key in keys]
+        if len(set(map(len, lists))) == 1:
+            value = [list(span) for span in zip(*lists, strict=True)]
+    wrong = f"{column} must look like {_FORMS[len(keys)]}"
+    if not isinstance(value, list):
+        raise InputError(f"{wrong}, not {shown(value)}")
+    spans = []
+    for span in value:
+        parts = [span.get(key) for key in keys] if isinstance(span, dict) else span
+        if not isinstance(parts, list) or len(parts) != len(keys) or not all(map(_number, parts)):
+            raise InputError(f"{wrong}, but holds {shown(span)}")
+        start, end, *prob = parts
+        if start != int(start) or end != int(end):
+            raise InputError(f"{column}: the offsets of {shown(span)} are not whole numbers")
+        if prob and not 0 <= prob[0] <= 1:
+            raise InputError(f"{column}: the prob of {shown(span)} is not between 0 and 1")
+        spans.append((int(start), int(end), *map(float, prob)))
+    return spans
+
+
+def _number(value: object) -> bool:
+    return type(value) in (int, float)

@@ -1,0 +1,201 @@
+"""The one way in: any source becomes checked records, one at a time.
+
+A fault in one record can be skipped. One that leaves the rest of a file in doubt, such as a
+missing header or a broken JSON array, always stops the reading.
+"""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+from halluspan.data.columns import Columns, Extra
+from halluspan.data.labels import parse_labels
+from halluspan.data.languages import language_code
+from halluspan.data.records import LANGUAGES, NO_LANGUAGE, Record
+from halluspan.data.rows import file_rows, is_frame, memory_rows
+from halluspan.data.sources import Row, Source, open_sources
+from halluspan.data.values import as_text, plain, shown
+from halluspan.errors import InputError
+
+NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
+
+log = logging.getLogger(__name__)
+
+
+def read_records(
+    source: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    labelled: bool = False,
+    skipped: list[str] | None = None,
+    encoding: str | None = None,
+) -> Iterator[Record]:
+    """Records from a path, a folder, "-", several of those, a DataFrame, or dicts or records.
+
+    `columns` maps a field to the column that holds it. `labelled` requires labels. With
+    `skipped`, each bad record's place and fault is added to that list and not raised.
+    """
+    with open_reader(source, columns=columns, labelled=labelled, encoding=encoding) as reader:
+        yield from reader.records(skipped)
+
+
+def make_record(
+    answer: Any, question: Any = None, context: Any = None, lang: str | None = None
+) -> Record:
+    """One answer, converted and checked against the limits like a row of a file."""
+    return Record(
+        answer=as_text("answer", answer),
+        question=as_text("question", question),
+        context=as_text("context", context),
+        lang=language_code(plain(lang)),
+    )
+
+
+@contextmanager
+def open_reader(
+    source: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    labelled: bool = False,
+    encoding: str | None = None,
+) -> Iterator["Reader"]:
+    """Like `read_records`, for a source that is read more than once."""
+    names = Columns(columns)
+    if isinstance(source, str | os.PathLike | Mapping | Record):
+        source = [source]
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise InputError(f"Cannot read records from {shown(source)}.")
+    first = []
+    if not is_frame(source):
+        items = iter(source)
+        first = list(islice(items, 1))
+        source = chain(first, items) if items is source else source
+    if first and isinstance(first[0], str | os.PathLike):
+        with open_sources(source, encoding) as files:
+            yield Reader(files, (), names, labelled)
+    else:
+        yield Reader([], source, names, labelled)
+
+
+class Reader:
+    def __init__(self, files: list[Source], items: Any, columns: Columns, labelled: bool) -> None:
+        self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
+        self._languages = {*LANGUAGES, NO_LANGUAGE}
+        self._given_ids: set[str] | None = None
+
+    def records(self, skipped: list[str] | None = None) -> Iterator[Record]:
+        places: dict[str, str] = {}
+        unused, header = dict(self._columns.chosen), None
+        number = 0
+        for position, row in enumerate(self._rows(), 1):
+            try:
+                record, fields = self._record(row)
+                if record.id == "":
+                    number = max(position, number + 1)
+                    while str(number) in places or str(number) in self._ids_ahead():
+                        number += 1
+                    record = replace(record, id=number)
+                if (key := id_key(record.id)) in places:
+                    raise InputError(f"the id {shown(record.id)} repeats that of {places[key]}")
+            except InputError as error:
+                if skipped is None:
+                    raise InputError(f"{row.place}: {error}") from None
+                skipped.append(f"{row.place}: {error}")
+                continue
+            places[key] = row.place
+            if not isinstance(row.cells, Record):
+                header = header or row
+                unused = {field: name for field, name in unused.items() if field not in fields}
+            self._notice(record.lang)
+            yield record
+        if unused and header:  # a misspelt optional column would otherwise pass for absent
+            cause = self._columns.missing(next(iter(unused)), header.cells)
+            raise InputError(f"{header.place}: {cause}")
+
+    def _rows(self) -> Iterator[Row]:
+        for file in self.files:
+            yield from file_rows(file, self._columns, "answer")
+        yield from memory_rows(self._items, self._columns)
+
+    def _record(self, row: Row) -> tuple[Record, dict[str, str]]:
+        if isinstance(given := row.cells, Record):
+            cells = {name: getattr(given, name) for name in ("answer", "question", "context")}
+            cells |= {"id": given.id, "lang": given.lang}
+            cells |= given.labels.as_json() if given.labels else {}
+            record, fields = _parse(Row(row.place, cells), Columns())
+            record = replace(record, extra=given.extra)
+        else:
+            record, fields = _parse(row, self._columns)
+        if self._labelled and record.labels is None:
+            raise InputError(NO_LABELS)
+        return record, fields
+
+    def _ids_ahead(self) -> set[str]:
+        """The ids that running numbers must avoid. Costs a pass, so only once one is needed."""
+        if self._given_ids is None:
+            self._given_ids = set()
+            with suppress(InputError):  # the real pass reports it, in its turn
+                for row in () if isinstance(self._items, Iterator) else self._rows():
+                    with suppress(InputError):
+                        self._given_ids.add(id_key(self._id(row)))
+        return self._given_ids
+
+    def _id(self, row: Row) -> str | int:
+        if isinstance(row.cells, Record):
+            return row.cells.id
+        cells = cells_of(row)
+        fields = self._columns.match(cells)
+        return parse_id(cells[fields["id"]]) if "id" in fields else ""
+
+    def _notice(self, lang: str) -> None:
+        if lang not in self._languages:
+            self._languages.add(lang)
+            log.warning(
+                "Language %s is not among the benchmark's 14: it runs, with unmeasured accuracy.",
+                shown(lang),
+            )
+
+
+def cells_of(row: Row) -> dict[str, Any]:
+    if row.fault:
+        raise InputError(row.fault)
+    if not isinstance(row.cells, Mapping):
+        raise InputError(f"a record must be an object with keys, not {shown(plain(row.cells))}")
+    return plain(row.cells)
+
+
+def parse_id(value: Any) -> str | int:
+    """An id with its type kept, or "" for none. pandas makes floats of a column with gaps."""
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return ""
+    if isinstance(value, bool | list | dict | bytes):
+        raise InputError(f"the id must be text or a number, not {shown(value)}")
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, int) else str(value)
+
+
+def id_key(value: str | int) -> str:
+    """What ids are compared by: CSV cannot tell 7 from "7"."""
+    return str(value).strip()
+
+
+def _parse(row: Row, columns: Columns) -> tuple[Record, dict[str, str]]:
+    cells = cells_of(row)
+    fields = columns.match(cells)
+    if "answer" not in fields:
+        raise InputError(columns.missing("answer", cells))
+    values = {field: cells[column] for field, column in fields.items()}
+    # Texts come from the row itself, where a number still has its spelling.
+    texts = {field: row.cells.get(column, cells[column]) for field, column in fields.items()}
+    record = make_record(
+        texts["answer"], texts.get("question"), texts.get("context"), values.get("lang")
+    )
+    labels = parse_labels(values.get("hard_labels"), values.get("soft_labels"), len(record.answer))
+    extra = Extra({name: value for name, value in cells.items() if name not in fields.values()})
+    extra.given = cells
+    return replace(record, id=parse_id(values.get("id")), labels=labels, extra=extra), fields
