@@ -188,3 +188,7 @@ def test_a_page_is_read_in_the_encoding_that_it_declares(tmp_path):
 def test_an_unreadable_document_is_named(tmp_path, content, cause):
     with pytest.raises(InputError, match=rf"a\.txt{cause}"):
         read(tmp_path, "a.txt", content)
+
+
+def test_colour_codes_and_padding_are_not_text(tmp_path):
+    assert read(tmp_path, "a.txt", "\x1b[32mRed\x1b[0m\0\0 roof\x1a")[0].text == "Red roof"

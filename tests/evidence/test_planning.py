@@ -206,7 +206,12 @@ def test_a_key_that_the_server_echoes_is_written_nowhere(chat, ddg, quick, monke
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("OPENAI_API_KEY", "“sk-secret”"), ("OPENAI_BASE_URL", "secret:8000")]
+    ("name", "value"),
+    [
+        ("OPENAI_API_KEY", "“sk-secret”"),
+        ("OPENAI_BASE_URL", "secret:8000"),
+        ("OPENAI_BASE_URL", "http://127.0.0.1:secret/v1"),
+    ],
 )
 def test_a_mistyped_setting_is_named_but_not_shown(chat, ddg, monkeypatch, name, value):
     monkeypatch.setenv(name, value)

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".jsonl")
 TEXT_KEYS = ("text", "content", "contents", "body", "passage", "context")
 
+# Terminal colours, padding, and the byte order marks of joined files.
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]*m|[\x00\x1a\ufeff]")
 _META_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _MARKDOWN_TITLE = re.compile(r"\A\s*# +(.+)")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)")
@@ -77,13 +79,13 @@ def _decoded(file: Path) -> tuple[str, str]:
         log.warning("%s: read as %s, as in '%s'. If that is wrong, save it as UTF-8.", file, *guess)
         encoding = guess[0]
     try:
-        text = raw.decode(encoding).strip("\0\x1a")
+        text = raw.decode(encoding)
     except UnicodeDecodeError as error:
         line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
         raise InputError(f"{file}, line {line}: not {encoding} text. Save it as UTF-8") from None
-    if "\0" in text:
+    if "\0" in text and re.search("[\1-\6]", text):
         raise InputError(f"{file}: not a text file. Move it out of the folder")
-    return re.sub("\r+\n?", "\n", text.replace("\ufeff", "")), encoding
+    return re.sub("\r+\n?", "\n", _NOT_TEXT.sub("", text)), encoding
 
 
 def _declared_encoding(raw: bytes) -> str | None:

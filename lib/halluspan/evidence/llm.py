@@ -11,6 +11,7 @@ import re
 import threading
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
@@ -67,6 +68,14 @@ def llm_is_configured() -> bool:
     return any(os.environ.get(name, "").strip() for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"))
 
 
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 class LlmPlanner:
     def __init__(
         self, model: str = MODEL, rate: float | None = None, max_tokens: int = 4096
@@ -79,7 +88,7 @@ class LlmPlanner:
         self._url = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") or OPENAI_URL
         if not re.fullmatch("[ -~]*", self._key):
             raise InputError("OPENAI_API_KEY holds a character that no key has; copy it again")
-        if not re.match(r"https?://[^/\s]", self._url, re.IGNORECASE):
+        if not _is_address(self._url):
             raise InputError("OPENAI_BASE_URL must look like http://localhost:8000/v1")
         import openai
 

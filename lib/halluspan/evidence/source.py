@@ -30,7 +30,7 @@ class RetrievalError(HalluspanError):
 def join_hits(hits: Iterable[Hit]) -> str:
     """One block per page: its title, each distinct line found there, and its web address."""
     pages: dict[tuple[str, str], list[str]] = {}
-    seen = set()
+    seen: set[tuple[str, str]] = set()
     for title, text, url in hits:
         lines = [line for line in dict.fromkeys(text.splitlines()) if line.strip()]
         if new := [line for line in lines if (title, line) not in seen]:
