@@ -89,8 +89,7 @@ class Detector:
         if threshold is not None:
             if not 0 < threshold <= 1:
                 raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
-            floor = min(decoder.floor, threshold)
-            decoder = decoder.changed(rule="threshold", threshold=threshold, floor=floor)
+            decoder = decoder.changed(rule="threshold", threshold=threshold)
         return (_result(example, raw, decoder) for example, raw in self.predict(records))
 
     def predict(self, records: Iterable[Record]) -> Iterator[tuple[Example, np.ndarray]]:
@@ -102,7 +101,7 @@ class Detector:
 
 
 def _result(example: Example, raw: np.ndarray, decoder: Decoder) -> Result:
-    record, probabilities = example.record, decoder.calibrate(raw)
+    record, probabilities = example.record, decoder.calibrate(raw, example.record.answer)
     labels = decoder.labels(probabilities)
     sentences = sentence_spans(record.answer) or [(0, 0)]
     spans = []

@@ -119,6 +119,8 @@ def predict(
         key = ("predictions", model, [(r.question, r.answer, r.context) for r in chunk])
         step = remembered(key, lambda: [p.round(6).tolist() for p in raw(chunk)])  # noqa: B023
         seconds += step["seconds"]
-        calibrated = (probe.decoder.calibrate(np.array(values)) for values in step["value"])
-        labels += map(probe.decoder.labels, calibrated)
+        for record, values in zip(chunk, step["value"], strict=True):
+            labels.append(
+                probe.decoder.labels(probe.decoder.calibrate(np.array(values), record.answer))
+            )
     return labels, seconds

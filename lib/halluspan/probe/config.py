@@ -37,7 +37,7 @@ class TrainingConfig(Settings):
     """The chance that an epoch sees a record with each other kind of evidence."""
     pairs: float = Field(0, ge=0, le=1)
     """The share of the right-and-wrong pairs that each epoch draws."""
-    folds: int = Field(5, ge=2)
+    folds: int = Field(3, ge=2)
     folds_by: Literal["question", "language"] = "question"
     """`language` leaves one language out at a time."""
     share: float = Field(1, gt=0, le=1)
@@ -67,14 +67,17 @@ class AdapterConfig(Settings):
     """Epochs of the head alone, so that the adapters' first gradients mean something."""
     epochs: PositiveInt = 3
     batch: PositiveInt = 6
-    learning_rate: PositiveFloat = 5e-4
+    learning_rate: PositiveFloat = 7e-4
     head_learning_rate: PositiveFloat = 1e-3
 
 
 class DecodingConfig(Settings):
     rules: tuple[Rule, ...] = Field(("threshold",), min_length=1)
     """The rules that cross-validation chooses among."""
+    by_word: bool = False
+    """Give all the characters of a word their mean probability."""
     calibrate: bool = False
+    """Fit Platt scaling."""
     floor: bool = False
     """Set low probabilities to 0 in soft labels, where gold labels tie."""
     false_alarms: float = Field(1, ge=0, le=1)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from scipy.special import expit, logit
 
 from halluspan.data.records import Labels, Record
@@ -12,10 +13,13 @@ from halluspan.probe.config import DecodingConfig, Rule
 from halluspan.settings import Settings
 
 THRESHOLDS = np.arange(0.1, 0.901, 0.025).round(3).tolist()
-FLOORS = np.arange(0, 0.401, 0.04).round(2).tolist()
+FLOORS = (0, 0.05, 0.1, 0.15, 0.2)
+RELATIVE_FLOORS = (0, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4)
+_WORD = regex.compile(r"[[\p{L}\p{M}\d]--\p{Han}]{2,}", regex.V1)
 
 
 class Decoder(Settings):
+    by_word: bool = False
     slope: float = 1
     intercept: float = 0
     """Platt scaling, to the chance that most annotators mark the character."""
@@ -23,8 +27,13 @@ class Decoder(Settings):
     threshold: float = 0.5
     """No span unless some character reaches this. Under `threshold`, all that do are marked."""
     floor: float = 0
+    relative_floor: float = 0
+    """Soft labels leave out what is under `floor`, or under this share of the answer's highest."""
 
-    def calibrate(self, raw: np.ndarray) -> np.ndarray:
+    def calibrate(self, raw: np.ndarray, answer: str) -> np.ndarray:
+        raw = raw.copy()
+        for word in _WORD.finditer(answer if self.by_word else ""):
+            raw[slice(*word.span())] = raw[slice(*word.span())].mean()
         return expit(self.slope * logit(raw.clip(0, 1)) + self.intercept)
 
     def mask(self, probabilities: np.ndarray) -> np.ndarray:
@@ -38,7 +47,9 @@ class Decoder(Settings):
         return probabilities >= ranked[expected.argmax()]
 
     def soft(self, probabilities: np.ndarray) -> np.ndarray:
-        return np.where(probabilities >= self.floor, probabilities.round(4), 0)
+        lowest = max(self.floor, self.relative_floor * probabilities.max(initial=0))
+        kept = (probabilities >= lowest) | self.mask(probabilities)
+        return np.where(kept, probabilities.round(4), 0)
 
     def labels(self, probabilities: np.ndarray) -> Labels:
         return Labels.from_arrays(self.mask(probabilities), self.soft(probabilities))
@@ -58,7 +69,8 @@ def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
     """Calibration first, then the rule and threshold for IoU, then the floor for Spearman."""
     masks = [one.record.gold.mask(len(one.raw)) for one in held_out]
     decoder = _calibration(held_out, masks) if config.calibrate else Decoder()
-    calibrated = [decoder.calibrate(one.raw) for one in held_out]
+    decoder = decoder.changed(by_word=config.by_word)
+    calibrated = [decoder.calibrate(one.raw, one.record.answer) for one in held_out]
     weights = [one.weight for one in held_out]
     right = [one.evidence == "pair" and not one.record.gold.hard for one in held_out]
 
@@ -77,7 +89,7 @@ def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
         if one.evidence == "given"
     ]
     return max(
-        (decoder.changed(floor=floor) for floor in FLOORS if floor <= decoder.threshold),
+        (decoder.changed(floor=a, relative_floor=r) for a in FLOORS for r in RELATIVE_FLOORS),
         key=lambda candidate: sum(spearman(gold, candidate.soft(p)) for gold, p in given),
     )
 

@@ -40,7 +40,7 @@ class Validation:
 
     def scores(self) -> pd.DataFrame:
         """id, lang, iou and spearman of each held-out prediction, and its kind of evidence."""
-        labels = [self.decoder.labels(self.decoder.calibrate(one.raw)) for one in self.held_out]
+        labels = [self.decoder.labels(self._calibrated(one)) for one in self.held_out]
         scores = score_records([one.record for one in self.held_out], labels)
         return scores.assign(evidence=[one.evidence for one in self.held_out])
 
@@ -49,7 +49,7 @@ class Validation:
         given = [one for one in self.held_out if one.evidence == "given"]
         raw = np.concatenate([one.raw for one in given])
         observed = np.concatenate([one.record.gold.mask(len(one.raw)) for one in given])
-        stages = {"raw": raw, "calibrated": self.decoder.calibrate(raw)}
+        stages = {"raw": raw, "calibrated": np.concatenate(list(map(self._calibrated, given)))}
         points = pd.concat(
             pd.DataFrame(
                 {"stage": stage, "bin": np.minimum(10 * p, 9).astype(int), "predicted": p}
@@ -58,6 +58,9 @@ class Validation:
         )
         bins = points.groupby(["stage", "bin"])
         return bins.mean().assign(characters=bins.size()).reset_index()
+
+    def _calibrated(self, one: HeldOut) -> np.ndarray:
+        return self.decoder.calibrate(one.raw, one.record.answer)
 
 
 class Trainer:

@@ -20,15 +20,20 @@ BEST = RunConfig(
         layers=(5, 7, 9),
         overlap=True,
     ),
-    head=HeadConfig(kind="sequence"),
+    head=HeadConfig(kind="sequence", members=3),
     training=TrainingConfig(
         labels="soft",
+        epochs=4,
         variants={"english": 0.1, "none": 0.15, "unrelated": 0.1, "snippets": 0.1},
         pairs=0.3,
     ),
     adapter=AdapterConfig(),
     decoding=DecodingConfig(
-        rules=("threshold", "expected_iou"), calibrate=True, floor=True, false_alarms=0.06
+        rules=("threshold", "expected_iou"),
+        by_word=True,
+        calibrate=True,
+        floor=True,
+        false_alarms=0.06,
     ),
 )
 
