@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from halluspan.data.records import Labels, Record
+from halluspan.report.highlight import Highlight
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,14 @@ class Result:
             "score": round(self.score, 4),
             "spans": [vars(span) for span in self.spans],
         }
+
+    def to_html(self) -> str:
+        """The highlighted answer as a standalone page."""
+        return self.__rich__().page()
+
+    def _repr_html_(self) -> str:
+        return self.__rich__().html()
+
+    def __rich__(self) -> Highlight:
+        """What `rich.print(result)` shows in a terminal."""
+        return Highlight(self.record, self.spans, self.score)

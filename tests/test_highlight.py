@@ -1,0 +1,146 @@
+import io
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from halluspan import Record, Result, Span
+from halluspan.data.records import Labels
+from halluspan.report.escape import printable
+from halluspan.report.highlight import Highlight, marked_html, open_page
+
+TRICKY = '<img src=x>"&amp; [bold]b[/bold] :smile: $x$ \\(y\\) \x1b[2J\u202e\ud800'
+
+
+class Parsed(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.nodes, self.marks, self.tags, self.inside = [], [], [], False
+        self.feed(page)
+        self.close()
+        self.text = "".join(self.nodes)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag == "mark":
+            self.marks.append("")
+            self.inside = True
+        if tag == "br":
+            self.handle_data("\n")
+
+    def handle_endtag(self, tag):
+        self.inside &= tag != "mark"
+
+    def handle_data(self, data):
+        self.nodes.append(data)
+        if self.inside:
+            self.marks[-1] += data
+
+
+def result(answer, start, end, evidence=None, **fields):
+    labels = Labels.from_hard([(start, end)])
+    spans = [Span(start, end, answer[start:end], 0.87, evidence)]
+    return Result(Record(answer, **fields), spans, 0.9 * labels.mask(len(answer)), labels)
+
+
+def printed(shown, **options):
+    console = Console(file=io.StringIO(), width=200, _environ={}, **options)
+    console.print(shown)
+    return console.file.getvalue()
+
+
+@given(
+    st.text("a <&$\\\r\n\x1bلاि्क", max_size=20),
+    st.lists(st.tuples(st.integers(-2, 22), st.integers(-2, 22)), max_size=4),
+)
+def test_any_spans_leave_the_text_whole(text, spans):
+    assert Parsed(marked_html(text, spans, "en")).text == printable(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "spans", "marks"),
+    [
+        ("one two three", np.array([(8, 13), (0, 2), (1, 3), (5, 5)]), ["one", "three"]),
+        ("a\n\nb", [(0, 4)], ["a\n\nb"]),
+        ("北京是首都", [(0, 2)], ["北京"]),
+        ("किताब", [(1, 2)], ["कि"]),
+        ("क्षेत्र", [(0, 1)], ["क्षे"]),
+        ("سلام", [(2, 3)], ["لا"]),
+        ("cafe\u0301s", [(3, 4), (4, 5)], ["e\u0301"]),
+    ],
+)
+def test_marks_cover_whole_clusters(text, spans, marks):
+    assert Parsed(marked_html(text, spans)).marks == marks
+
+
+@pytest.mark.parametrize(
+    ("text", "lang", "expected"),
+    [
+        ("Microsoft Windows نظام", "ar", ("ar", "rtl")),
+        ("An English source.", "fa", ("fa", "ltr")),
+        ("BBC شبكة إخبارية", "und", ("", "rtl")),
+        ("The word سلام means peace.", "en", ("en", "ltr")),
+        ("北京", "zh", ("zh", "ltr")),
+        ("x", '"><b>', ("", "ltr")),
+    ],
+)
+def test_language_and_direction(text, lang, expected):
+    [(_, attributes)] = Parsed(marked_html(text, [], lang)).tags
+    assert (attributes["lang"], attributes["dir"]) == expected
+
+
+def test_a_notebook_shows_question_marks_probability_and_evidence():
+    shown = Parsed(result("It opened in 1942.", 13, 17, "In 1937.", question="When?")._repr_html_())
+    assert shown.marks == ["1942"]
+    assert all(part in shown.text for part in ("When?", "0.87", "In 1937.", "1 span, score 0.90"))
+
+
+def test_a_listed_span_never_starts_with_a_loose_vowel_sign():
+    shown = result("किताब", 1, 3)
+    assert Parsed(shown._repr_html_()).nodes.count("किता") == 2
+    assert "1-3  किता\n" in printed(shown)
+
+
+def test_every_field_stays_text_in_html():
+    plain = Parsed(result("abc", 0, 3, "e", question="q", id="i", lang="en").to_html())
+    page = result(TRICKY, 0, len(TRICKY), TRICKY, question=TRICKY, id=TRICKY, lang=TRICKY).to_html()
+    shown = Parsed(page.encode().decode())
+    assert [tag for tag, _ in shown.tags if tag != "span"] == [tag for tag, _ in plain.tags]
+    assert shown.text.count(printable(TRICKY)) == 6
+    assert all(len(node) == 1 for node in shown.nodes if "$" in node or "\\" in node)
+    assert not any({"src", "href"} & set(attributes) for _, attributes in shown.tags)
+
+
+@pytest.mark.parametrize("options", [{}, {"force_terminal": True, "no_color": True}])
+def test_without_colour_the_terminal_has_brackets(options):
+    text = printed(result("It opened in 1942.", 13, 17, "In 1937.", question="When?"), **options)
+    assert all(part in text for part in ("When?", "in [[1942]].", "0.87  13-17", "In 1937."))
+
+
+def test_with_colour_the_terminal_has_none():
+    text = printed(result("It opened in 1942.", 13, 17), force_terminal=True)
+    assert "in \x1b[7;31m1942\x1b[0m." in text
+
+
+def test_a_bracket_never_splits_an_arabic_word():
+    assert "في [[القاهرة]]، مصر" in printed(result("في القاهرة، مصر", 5, 8))
+
+
+def test_every_field_stays_text_in_the_terminal():
+    text = printed(result(TRICKY, 0, len(TRICKY), TRICKY, question=TRICKY))
+    assert text.count(printable(TRICKY)) == 4
+
+
+def test_an_unfinished_page_leaves_the_old_one(tmp_path):
+    path = tmp_path / "page.html"
+    with open_page(path) as add:
+        add(Highlight(Record("old"), error="no reply"))
+    before = path.read_text(encoding="utf-8")
+    with pytest.raises(KeyboardInterrupt), open_page(path) as add:
+        add(Highlight(Record("new")))
+        raise KeyboardInterrupt
+    assert "Not checked: no reply" in before and before.endswith("</html>\n")
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [before]
