@@ -108,7 +108,8 @@ def test_every_field_stays_text_in_html():
     plain = Parsed(result("abc", 0, 3, "e", question="q", id="i", lang="en").to_html())
     page = result(TRICKY, 0, len(TRICKY), TRICKY, question=TRICKY, id=TRICKY, lang=TRICKY).to_html()
     shown = Parsed(page.encode().decode())
-    assert [tag for tag, _ in shown.tags if tag != "span"] == [tag for tag, _ in plain.tags]
+    tags = [[tag for tag, _ in one.tags if tag != "span"] for one in (shown, plain)]
+    assert tags[0] == tags[1]
     assert shown.text.count(printable(TRICKY)) == 6
     assert all(len(node) == 1 for node in shown.nodes if "$" in node or "\\" in node)
     assert not any({"src", "href"} & set(attributes) for _, attributes in shown.tags)

@@ -1,0 +1,299 @@
+"""Detection and feature extraction on Ray Data, with one model per worker.
+
+The driver reads the input with the one reader, so every format and check is the same as without
+Ray, and cuts it into shards in a temporary folder. The dataset holds only the shards' numbers:
+a worker fetches each shard, and the weights, through a task on the driver's machine. So no disk
+is shared, the driver's memory is flat, and Ray can repeat any shard of a worker that died.
+"""
+
+import logging
+import math
+import os
+import pickle
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
+
+from halluspan.data.records import Record
+from halluspan.errors import HalluspanError, InputError
+from halluspan.features.config import FeatureConfig, Precision
+from halluspan.files import atomic, cache_dir
+from halluspan.report.result import Result
+
+if TYPE_CHECKING:
+    from halluspan.probe.saved import Probe
+
+log = logging.getLogger(__name__)
+
+LOCAL = "local"
+SHARD_RECORDS = 64
+SHARD_CHARACTERS = 2**21
+CPUS_PER_WORKER = 4
+RETRIES = 5
+"""Per shard. Ray's default is no limit, so a record that kills its worker would never end."""
+
+Fetch = Callable[[Path], bytes]
+"""Reads a file on the driver's machine."""
+Work = Callable[[list[Record]], list[Any]]
+
+
+def detect(
+    folder: str | Path,
+    records: Iterable[Record],
+    address: str | None = None,
+    workers: int | None = None,
+    *,
+    threshold: float | None = None,
+    precision: Precision | None = None,
+) -> Generator[Result, None, None]:
+    """What the detector saved in `folder` says about each record, in input order."""
+    from halluspan.probe.saved import Probe
+
+    check_address(address)
+    probe = Probe.load(Path(folder))
+    backbone = _Backbone.of(probe.config.features)
+    on_cpu = (precision or probe.config.features.precision) == "int8"
+    device = "cpu" if on_cpu or os.environ.get("HALLUSPAN_DEVICE") == "cpu" else None
+    start = partial(_detecting, probe, backbone, threshold, precision)
+    yield from _map(start, records, address, workers, device)
+
+
+def fill_store(
+    features_config: FeatureConfig,
+    records: Iterable[Record],
+    address: str | None = None,
+    workers: int | None = None,
+) -> None:
+    """Extract what this machine's `FeatureStore` lacks. Workers must share its cache folder.
+
+    A file's name holds the kind of device and the precision, so the workers use this machine's.
+    """
+    from halluspan.features.extractor import Extractor
+    from halluspan.features.store import FeatureStore
+
+    check_address(address)
+    extractor = Extractor(features_config)
+    store = FeatureStore(extractor)
+    store.root.mkdir(parents=True, exist_ok=True)
+    backbone = _Backbone.of(features_config.changed(precision=extractor.precision))
+    missing = (record for record in records if store.missing([extractor.prepare(record)]))
+    with TemporaryDirectory(prefix=".shared-", dir=store.root) as witness:
+        start = partial(_storing, backbone, Path(witness))
+        for _ in _map(start, missing, address, workers, extractor.device.type):
+            pass
+
+
+def check_address(address: str | None) -> None:
+    """Stop early if Ray is not installed, or cannot run at this address."""
+    if not find_spec("ray"):
+        raise HalluspanError(
+            'Ray is not installed. In a clone of halluspan, run: pip install ".[ray]"'
+        )
+    host, _, port = (address or "").rpartition(":")
+    if address not in (None, LOCAL, "auto") and ("/" in host or not (host and port.isdecimal())):
+        raise InputError(
+            f"{address!r} is not a Ray address. Run on a machine of the cluster, and give "
+            "HOST:PORT or auto; or give local. Ray Data does not work through ray://."
+        )
+
+
+@contextmanager
+def connected(address: str | None = None) -> Iterator[None]:
+    """A Ray session: the caller's own if there is one, or else one that ends with the block."""
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with ExitStack() as stack:
+        # Ray Data's statistics would also query a Prometheus server on this machine.
+        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        if address in (None, LOCAL):
+            stack.enter_context(_loopback_only())
+            # On finding a TPU, Ray asks Google's metadata server about it.
+            options |= {"include_dashboard": False, "resources": {"TPU": 0}}
+        stack.callback(ray.shutdown, wait_for_processes=True)
+        try:
+            ray.init(address or LOCAL, **options)
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            raise HalluspanError(f"Could not use Ray at {address or LOCAL}: {error}") from None
+        yield
+
+
+@contextmanager
+def _loopback_only() -> Iterator[None]:
+    """What `ray.init` has no option for. If Ray renames these, `patch` fails before it starts."""
+    with (
+        # Without this, Ray finds its outward address by a route to 8.8.8.8, and listens there.
+        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # This one probes three clouds' metadata servers, even with dashboard and statistics off.
+        patch("ray._private.node.Node.start_api_server"),
+        # One machine needs no autoscaler, nor its metrics port.
+        patch("ray._private.node.Node.start_monitor"),
+    ):
+        yield
+
+
+def _map(
+    start: Callable[[Fetch, str], Work],
+    records: Iterable[Record],
+    address: str | None,
+    workers: int | None,
+    device: str | None,
+) -> Iterator[Any]:
+    """Each worker calls `start` once, and what that returns on its shards. In input order."""
+    import ray
+
+    with TemporaryDirectory(prefix="halluspan-") as scratch, connected(address):
+        folder = Path(scratch)
+        (folder / "start").write_bytes(pickle.dumps(start))
+        if not (shards := _write_shards(records, folder)):
+            return
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        workers, device, resources = _placement(nodes, workers, device, shards)
+        log.info("Running on %d Ray worker(s), on %s.", workers, device)
+        dataset = ray.data.from_items(list(range(shards)), override_num_blocks=shards)
+        dataset.context.execution_options.preserve_order = True
+        dataset.context.enable_progress_bars = False
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+        done = dataset.map(
+            _Worker,
+            fn_constructor_args=(ray.get_runtime_context().get_node_id(), folder, device),
+            compute=ray.data.ActorPoolStrategy(size=workers),
+            max_task_retries=RETRIES,
+            **resources,
+        )
+        try:
+            for shard, row in zip(range(shards), done.iter_rows(), strict=True):
+                if row["item"] != shard:
+                    raise HalluspanError(f"Ray gave shard {row['item']} in place of {shard}.")
+                outcome = pickle.loads(row["outcome"])
+                if isinstance(outcome, Exception):
+                    raise outcome
+                yield from outcome
+        except ray.exceptions.RayError as error:
+            raise HalluspanError(f"A Ray worker failed: {error}") from None
+
+
+def _write_shards(records: Iterable[Record], folder: Path) -> int:
+    shards, characters = 0, 0
+    shard: list[Record] = []
+    for record in records:
+        shard.append(record)
+        characters += len(record.answer) + len(record.question) + len(record.context)
+        if len(shard) == SHARD_RECORDS or characters >= SHARD_CHARACTERS:
+            (folder / str(shards)).write_bytes(pickle.dumps(shard))
+            shards, characters, shard = shards + 1, 0, []
+    if shard:
+        (folder / str(shards)).write_bytes(pickle.dumps(shard))
+    return shards + bool(shard)
+
+
+def _placement(
+    nodes: list[dict[str, float]], workers: int | None, device: str | None, shards: int
+) -> tuple[int, str, dict[str, float]]:
+    """How many workers, on which device, and what each reserves. Ray would wait for too many."""
+    gpus = sum(int(node.get("GPU", 0)) for node in nodes)
+    device = device or ("cuda" if gpus else "cpu")
+    if device == "cuda":
+        if not gpus:
+            raise HalluspanError("The Ray cluster has no GPU. Set HALLUSPAN_DEVICE=cpu.")
+        workers = min(workers or gpus, shards)
+        return workers, device, {"num_cpus": 0, "num_gpus": 1 / math.ceil(workers / gpus)}
+    cpus = [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]
+    workers = min(workers or sum(max(n // CPUS_PER_WORKER, 1) for n in cpus) or 1, shards)
+    for each in range(max(cpus, default=0), 0, -1):
+        if sum(n // each for n in cpus) >= workers:
+            return workers, device, {"num_cpus": each}
+    raise InputError(f"{workers} worker(s) need a CPU each, but Ray has {sum(cpus)}.")
+
+
+class _Worker:
+    def __init__(self, node: str, folder: Path, device: str) -> None:
+        import ray
+
+        self._folder, self._device = folder, device
+        on_driver = ray.remote(num_cpus=0, label_selector={"ray.io/node-id": node})
+        read = on_driver(lambda path: path.read_bytes())
+        self._fetch: Fetch = lambda path: ray.get(read.remote(path))
+
+    @cached_property
+    def _work(self) -> Work:
+        return pickle.loads(self._fetch(self._folder / "start"))(self._fetch, self._device)
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        outcome: list[Any] | Exception
+        try:
+            outcome = self._work(pickle.loads(self._fetch(self._folder / str(row["item"]))))
+        except (HalluspanError, OSError) as error:  # raised, Ray would bury it in tracebacks
+            outcome = error
+        return {"item": row["item"], "outcome": pickle.dumps(outcome)}
+
+
+@dataclass(frozen=True)
+class _Backbone:
+    """A config that gives the same backbone on any machine: one commit, or a folder's files."""
+
+    config: FeatureConfig
+    files: tuple[Path, ...]
+
+    @classmethod
+    def of(cls, config: FeatureConfig) -> "_Backbone":
+        from halluspan.features.checkpoint import locate
+
+        found = locate(config.backbone, config.revision)
+        patterns = ("*.json", "model*.safetensors") if Path(found.name).is_dir() else ()
+        files = tuple(file for pattern in patterns for file in Path(found.name).glob(pattern))
+        return cls(config.changed(backbone=found.name, revision=found.revision), files)
+
+    def here(self, fetch: Fetch) -> FeatureConfig:
+        if all(file.exists() for file in self.files):
+            return self.config
+        folder = cache_dir() / "backbones" / str(self.config.revision)
+        for file in self.files:
+            if not (folder / file.name).exists():
+                with atomic(folder / file.name) as scratch:
+                    scratch.write_bytes(fetch(file))
+        return self.config.changed(backbone=str(folder))
+
+
+def _detecting(
+    probe: "Probe",
+    backbone: _Backbone,
+    threshold: float | None,
+    precision: Precision | None,
+    fetch: Fetch,
+    device: str,
+) -> Work:
+    from halluspan.detector import Detector
+
+    config = probe.config.changed(features=backbone.here(fetch).model_dump())
+    detector = Detector(replace(probe, config=config), device, precision)
+    return lambda records: list(detector.stream(records, threshold=threshold))
+
+
+def _storing(backbone: _Backbone, witness: Path, fetch: Fetch, device: str) -> Work:
+    """`witness` is a folder that the driver has just made in its store."""
+    from halluspan.features.extractor import Extractor
+    from halluspan.features.store import FeatureStore
+
+    if not witness.is_dir():
+        raise HalluspanError(
+            f"A Ray worker cannot see {witness.parent}. Point HALLUSPAN_CACHE at a folder that "
+            "every machine has at the same path."
+        )
+    store = FeatureStore(Extractor(backbone.here(fetch), device), witness.parent)
+
+    def fill(records: list[Record]) -> list[Any]:
+        store.fill([store.extractor.prepare(record) for record in records])
+        return []
+
+    return fill

@@ -1,0 +1,132 @@
+"""A detection job: records in, one output line each, with or without a journal.
+
+A record whose evidence could not be retrieved gets a line with the cause and null labels. Run
+without evidence, it would pass for checked.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from halluspan.data.records import Record
+from halluspan.errors import InputError
+from halluspan.evidence.documents import list_files
+from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
+from halluspan.features.config import Precision
+from halluspan.files import PACKAGE, digest, file_digest
+from halluspan.journal import Journal, Line, record_key
+from halluspan.report.result import Result
+
+Done = Generator[tuple[str, Line], None, None]
+"""Each record's key and its line."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to do with each record. Making one checks the options, and loads no model."""
+
+    detector: Path | None = None
+    evidence: str | None = None
+    threshold: float | None = None
+    precision: Precision | None = None
+    ray: str | None = None
+    """`local` or a cluster's address; by default, this process."""
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not 0 < self.threshold <= 1:
+            raise InputError(f"The threshold must be above 0 and at most 1, not {self.threshold}.")
+        if not (self.folder / "detector.json").is_file():
+            raise InputError(
+                f"{self.folder}: no detector.json here. `halluspan train` makes a detector."
+            )
+        if self.ray is not None:
+            from halluspan.cluster import check_address
+
+            check_address(self.ray)
+
+    @property
+    def folder(self) -> Path:
+        return self.detector.expanduser() if self.detector else PACKAGE / "shipped"
+
+    def digest(self, inputs: str) -> str:
+        """A hash of what decides the lines, given that of the input. Where they run does not."""
+        documents = []
+        if self.evidence not in (None, "", *NAMED_SOURCES):
+            folder = Path(str(self.evidence)).expanduser().resolve()
+            files = list_files(folder)[0] if folder.is_dir() else []
+            documents = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+        detector = file_digest(self.folder / "detector.json")  # it holds the weights' hash
+        options = (self.evidence, documents, self.threshold, self.precision)
+        return digest(version("halluspan"), inputs, detector, options)
+
+    def run(self, records: Iterable[Record]) -> Done:
+        """The lines in input order, as they are finished."""
+        retriever = None if self.evidence is None else Retriever(self.evidence)
+        keys: deque[str] = deque()
+        failures: deque[Line | None] = deque()
+
+        def noted() -> Iterator[Record]:
+            for record in records:
+                keys.append(record_key(record))
+                yield record
+
+        def usable() -> Iterator[Record]:
+            for found in retriever.retrieve(noted()) if retriever else map(_as_given, noted()):
+                failures.append(_failure(found) if found.error else None)
+                if not found.error:
+                    yield found.record
+
+        with closing(self._detect(usable())) as results:
+            for result in results:
+                while failure := failures.popleft():
+                    yield keys.popleft(), failure
+                yield keys.popleft(), result.as_json()
+        yield from zip(keys, filter(None, failures), strict=True)
+
+    def resume(
+        self, records: Iterable[Record], journal: Journal, advance: Callable[[], object]
+    ) -> Iterator[Line]:
+        """Do what the journal lacks, then give every line. `records` is read more than once."""
+        failed: dict[str, Line] = {}
+        if any(record_key(record) not in journal for record in records):
+            with closing(self.run(r for r in records if record_key(r) not in journal)) as done:
+                for key, line in done:
+                    if ERROR_COLUMN in line:
+                        failed[key] = line
+                    else:
+                        journal.add(key, line)
+                    advance()
+        return (failed.get(key) or journal[key] for key in map(record_key, records))
+
+    def _detect(self, records: Iterable[Record]) -> Generator[Result, None, None]:
+        if self.ray is None:
+            from halluspan.detector import Detector
+
+            detector = Detector.load(self.folder, precision=self.precision)
+            yield from detector.stream(records, threshold=self.threshold)
+        else:
+            from halluspan import cluster
+
+            yield from cluster.detect(
+                self.folder,
+                records,
+                self.ray,
+                self.workers,
+                threshold=self.threshold,
+                precision=self.precision,
+            )
+
+
+def _as_given(record: Record) -> Retrieved:
+    """A record that `halluspan evidence` wrote as failed stays failed until it has a context."""
+    error = None if record.context else record.extra.get(ERROR_COLUMN)
+    return Retrieved(record, error=str(error) if error else None)
+
+
+def _failure(found: Retrieved) -> Line:
+    empty = dict.fromkeys(("hard_labels", "soft_labels", "score", "spans"))
+    return {"id": found.record.id, "lang": found.record.lang, **empty, ERROR_COLUMN: found.error}
