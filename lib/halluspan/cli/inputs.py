@@ -49,7 +49,8 @@ class Inputs:
         self.skipped: list[str] = []
         content, self._count = hashlib.sha256(), 0
         for record in reader.records(self.skipped if skip_bad else None):
-            content.update(json_text([record_row(record), with_columns({}, record)]).encode())
+            for row in (record_row(record), with_columns({}, record)):
+                content.update(json_text(row).encode())
             self._count += 1
         self.digest = content.hexdigest()
         """A hash of the records, whatever their files are called."""

@@ -31,7 +31,12 @@ def score(
     with open_inputs([gold], column, encoding=encoding, labelled=True) as inputs:
         # Evidence can be long, and plays no part here.
         records = [Record(r.answer, id=r.id, lang=r.lang, labels=r.labels) for r in inputs]
-    summary = summarise(score_records(records, read_predictions(predictions, records)))
+    print_summary(
+        summarise(score_records(records, read_predictions(predictions, records))), as_json
+    )
+
+
+def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     typer.echo(json.dumps(summary, indent=2) if as_json else _table(summary))
 
 

@@ -5,6 +5,7 @@ archive, whose own bytes GitHub does not keep stable, so they are checked after 
 one digest per folder. Nothing reaches its final place before it has passed.
 """
 
+import gzip
 import json
 import logging
 import shutil
@@ -90,7 +91,7 @@ def _retrieve(url: str, sha256: str | None, path: Path) -> None:
     try:
         pooch.retrieve(url, sha256, path.name, path.parent, downloader=pooch.HTTPDownloader())
     except requests.HTTPError as error:
-        raise _failure(url, f"the server answered {error.response.status_code}") from None
+        raise _failure(url, str(error).partition(" for url")[0]) from None
     except requests.RequestException:
         raise _failure(url, "the connection failed or was cut off") from None
     except ValueError:
@@ -108,7 +109,7 @@ def _unpack(archive: Path, folders: set[str], target: Path) -> None:
                 if evidence and (content := members.extractfile(member)):
                     (target / path.parent.name).mkdir(exist_ok=True)
                     (target / path.parent.name / path.name).write_bytes(content.read())
-    except (tarfile.TarError, EOFError, zlib.error):
+    except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error):
         raise _failure(EVIDENCE_URL, "the archive is cut off or damaged") from None
 
 

@@ -1,8 +1,8 @@
 """Work out how a text file was encoded.
 
 A Windows code page leaves no mark, so it is told by which one turns the file's non-ASCII words
-into possible words. General detectors weigh whole documents, and on a short table they often
-take French for Baltic or Czech; spelling rules for the languages we serve do better.
+into possible words. General detectors weigh whole documents and misread short tables; spelling
+rules for the languages we serve do better there.
 """
 
 import codecs
@@ -27,8 +27,8 @@ _LATIN = {
 }
 _SPELLING = {
     **_LATIN,
-    "cp1256": "[a-z]+|[a-z]*[\u0621-\u06d2]+[a-z]*",
-    "cp1251": "[a-z]+|[а-яёєіїґ]+",
+    "cp1256": "[\u0621-\u06d2]+|و[a-z]+",
+    "cp1251": "[а-яёєіїґ]+",
 }
 # What Czech looks like in the Western code page: "èas", "pøi", "øeka".
 _MISREAD_CZECH = re.compile("^è[a-zé]|è[aiouí]|ø[aei]")

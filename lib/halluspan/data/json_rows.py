@@ -11,7 +11,9 @@ from halluspan.data.sources import BLANK, Row, Source
 from halluspan.data.values import Written, shown
 from halluspan.errors import InputError
 
-_SPACE = re.compile(f"[{BLANK}]*")
+_REMARKS = ("#", "//", "```")
+"""How a comment starts, or the fence around JSON that was copied from a chat."""
+_SPACE = re.compile(rf"(?:[{BLANK}]++|(?:{'|'.join(_REMARKS)})[^\r\n]*+)*+")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -28,8 +30,13 @@ _DECODER = json.JSONDecoder(parse_float=Written.parse, object_pairs_hook=_unique
 
 
 def json_rows(source: Source) -> Iterator[Row]:
-    head = list(islice(filter(None, (line.strip(BLANK) for line in source.lines())), 2))
-    return _document(source) if _is_document(head) else _lines(source)
+    return _document(source) if _is_document(first_lines(source)) else _lines(source)
+
+
+def first_lines(source: Source) -> list[str]:
+    """The first two lines that are neither blank nor remarks."""
+    lines = (line.strip(BLANK) for line in source.lines())
+    return list(islice((line for line in lines if line and not line.startswith(_REMARKS)), 2))
 
 
 def _is_document(head: list[str]) -> bool:
@@ -41,12 +48,12 @@ def _is_document(head: list[str]) -> bool:
 
 def _lines(source: Source) -> Iterator[Row]:
     for number, line in enumerate(source.lines(), 1):
-        text, place, position = line.strip(BLANK), source.place(number), 0
+        text, place = line.rstrip(BLANK), source.place(number)
         if fault := source.text_fault(text):
             yield Row(place, fault=fault)
             continue
         # Joining files that lack a final line break puts two records on one line.
-        values = []
+        values, position = [], _skip(text, 0)
         try:
             while position < len(text):
                 value, position = _DECODER.raw_decode(text, position)

@@ -1,5 +1,6 @@
 """Read `hard_labels` and `soft_labels`, and check them against their text."""
 
+import re
 from typing import Any
 
 from halluspan.data.limits import LONGEST
@@ -49,9 +50,10 @@ def _spans(column: str, value: Any, keys: tuple[str, ...]) -> list[tuple[Any, ..
     spans = []
     for span in value:
         parts = [span.get(key) for key in keys] if isinstance(span, dict) else span
-        if not isinstance(parts, list) or len(parts) != len(keys) or not all(map(_number, parts)):
+        numbers = list(map(_number, parts)) if isinstance(parts, list) else []
+        if len(numbers) != len(keys) or None in numbers:
             raise InputError(f"{wrong}, but holds {shown(span)}")
-        start, end, *prob = parts
+        start, end, *prob = numbers
         if start != int(start) or end != int(end):
             raise InputError(f"{column}: the offsets of {shown(span)} are not whole numbers")
         if prob and not 0 <= prob[0] <= 1:
@@ -60,5 +62,7 @@ def _spans(column: str, value: Any, keys: tuple[str, ...]) -> list[tuple[Any, ..
     return spans
 
 
-def _number(value: object) -> bool:
-    return type(value) in (int, float)
+def _number(value: object) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", value):
+        return float(value)
+    return value if type(value) in (int, float) else None

@@ -1,6 +1,7 @@
 """One code for each language, however a file spells it."""
 
 import re
+import unicodedata
 
 from halluspan.data.records import NO_LANGUAGE
 from halluspan.data.values import shown
@@ -31,5 +32,5 @@ def language_code(value: object) -> str:
         return NO_LANGUAGE
     if not isinstance(value, str):
         raise InputError(f"lang must be a code such as 'en', not {shown(value)}")
-    first = re.split(r"[-_(]", value, maxsplit=1)[0].strip().lower()
+    first = re.split(r"[-_(.]", unicodedata.normalize("NFKC", value), maxsplit=1)[0].strip().lower()
     return _CODES.get(first, first) or NO_LANGUAGE

@@ -82,9 +82,11 @@ def open_reader(
 
 
 class Reader:
+    """An open source. Its notices are given once, however often it is read."""
+
     def __init__(self, files: list[Source], items: Any, columns: Columns, labelled: bool) -> None:
         self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
-        self._languages = {*LANGUAGES, NO_LANGUAGE}
+        self._noticed: set[str] = set()
         self._given_ids: set[str] | None = None
 
     def records(self, skipped: list[str] | None = None) -> Iterator[Record]:
@@ -110,7 +112,11 @@ class Reader:
             if not isinstance(row.cells, Record):
                 header = header or row
                 unused = {field: name for field, name in unused.items() if field not in fields}
-            self._notice(record.lang)
+            if record.lang not in (*LANGUAGES, NO_LANGUAGE):
+                self._notice(
+                    f"Language {shown(record.lang)} is not among the benchmark's 14: "
+                    "it runs, but its accuracy is not measured."
+                )
             yield record
         if unused and header:  # a misspelt optional column would otherwise pass for absent
             cause = self._columns.missing(next(iter(unused)), header.cells)
@@ -118,7 +124,10 @@ class Reader:
 
     def _rows(self) -> Iterator[Row]:
         for file in self.files:
-            yield from file_rows(file, self._columns, "answer")
+            rows = file_rows(file, self._columns, "answer")
+            if not (first := list(islice(rows, 1))) and len(self.files) > 1:
+                self._notice(f"{file.name} has no records.")
+            yield from chain(first, rows)
         yield from memory_rows(self._items, self._columns)
 
     def _record(self, row: Row) -> tuple[Record, dict[str, str]]:
@@ -151,13 +160,10 @@ class Reader:
         fields = self._columns.match(cells)
         return parse_id(cells[fields["id"]]) if "id" in fields else ""
 
-    def _notice(self, lang: str) -> None:
-        if lang not in self._languages:
-            self._languages.add(lang)
-            log.warning(
-                "Language %s is not among the benchmark's 14: it runs, with unmeasured accuracy.",
-                shown(lang),
-            )
+    def _notice(self, message: str) -> None:
+        if message not in self._noticed:
+            self._noticed.add(message)
+            log.warning("%s", message)
 
 
 def cells_of(row: Row) -> dict[str, Any]:

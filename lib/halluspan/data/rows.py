@@ -6,8 +6,8 @@ from typing import Any
 
 from halluspan.data.columns import Columns
 from halluspan.data.escapes import MARKER, restore
-from halluspan.data.json_rows import json_rows
-from halluspan.data.sources import BLANK, JSON_SUFFIXES, TABLE_SUFFIXES, Row, Source, suffix
+from halluspan.data.json_rows import first_lines, json_rows
+from halluspan.data.sources import JSON_SUFFIXES, TABLE_SUFFIXES, Row, Source, suffix
 from halluspan.data.table_rows import table_rows
 from halluspan.errors import InputError
 
@@ -30,7 +30,7 @@ def file_rows(source: Source, columns: Columns, needed: str) -> Iterator[Row]:
             raise InputError(f"{source.name}: this is {kind}")
     if magic.startswith(b"PAR1"):
         return map(_restored, _parquet_rows(source, columns))
-    first = next(filter(None, (line.strip(BLANK) for line in source.lines())), "")
+    first = next(iter(first_lines(source)), "")
     if suffix(source.name) in TABLE_SUFFIXES:
         is_json = first.startswith(('{"', "[{"))
     else:

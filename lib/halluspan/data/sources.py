@@ -129,7 +129,7 @@ def open_sources(
                 shutil.copyfileobj(stream, file)
             sources.append(Source(name, copy, encoding))
 
-        for given in map(os.fspath, paths):
+        for given in (os.fspath(path) for path in paths):
             path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises on "~$a")
             if given == STDIN:
                 if sys.stdin is None:

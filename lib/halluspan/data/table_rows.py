@@ -50,7 +50,8 @@ def table_rows(source: Source, columns: Columns, needed: str) -> Iterator[Row]:
         text = "".join(cells)
         if not text.strip(BLANK) and not (width == 1 and cells == [""]):
             continue
-        if width > 1 and _names(cells) == names:  # files joined end to end
+        # Files joined end to end repeat the header, and a table from a chat ends with a fence.
+        if (width > 1 and _names(cells) == names) or cells == ["```"]:
             continue
         if len(cells) < width or "".join(cells[width:]).strip(BLANK):
             fault = (
@@ -70,28 +71,27 @@ def _names(cells: list[str]) -> list[str]:
 
 
 def _find_header(source: Source, columns: Columns, needed: str) -> _Header | None:
-    candidates = [
-        _Header(number, delimiter, next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter)))
-        for number, line in enumerate(islice(source.lines(), HEADER_LINES), 1)
-        if line.strip(BLANK)
-        for delimiter in DELIMITERS
-    ]
+    def merit(header: _Header) -> tuple[bool, int, bool]:
+        fields = columns.fields(_names(header.cells))
+        return needed in fields, len(fields), len(header.cells) > 1
+
+    candidates: list[_Header] = []
+    for number, line in enumerate(islice(source.lines(), HEADER_LINES), 1):
+        if line.strip(BLANK):
+            start = [line[:_LONGEST_HEADER]]
+            ways = [_Header(number, d, next(csv.reader(start, delimiter=d))) for d in DELIMITERS]
+            candidates.append(max(ways, key=lambda way: (merit(way), len(way.cells))))
+            # What follows is inside a cell, and an answer can hold a table of its own.
+            if line.count('"') % 2 and any(merit(header)[0] for header in candidates):
+                break
     if not candidates:
         return None
-
-    def merit(header: _Header) -> tuple[bool, int]:
-        fields = columns.fields(_names(header.cells))
-        return needed in fields, len(fields)
-
     header = max(candidates, key=merit)
     if not merit(header)[0]:
         if not merit(header)[1]:
-            header = max(candidates[: len(DELIMITERS)], key=lambda header: len(header.cells))
+            header = candidates[0]
         cause = columns.missing(needed, _names(header.cells))
         raise InputError(f"{source.place(header.line)}: {cause}")
-    if len(header.cells) == 1:  # a title can be the one word "Answer"
-        later = [other for other in candidates if merit(other)[0] and len(other.cells) > 1]
-        return later[0] if later and later[0].line <= header.line + 2 else header
     return header
 
 

@@ -91,14 +91,14 @@ def _passages(text: str) -> str | list[str]:
 
 
 def _text(field: str, given: Any) -> str:
+    if isinstance(given, Written):
+        return given.text
     value = plain(given)
     if value is None:
         if field == "answer":
             hint = "" if given is None else " (pandas reads NA as missing: see keep_default_na)"
             raise InputError(f"the answer is null{hint}")
         return ""
-    if isinstance(given, Written):
-        return given.text
     if isinstance(value, float) and (value.is_integer() or "e" in repr(value)):
         raise InputError(
             f"the {field} is the number {value!r}, and how it was written is lost. "
