@@ -10,6 +10,7 @@ import logging
 import math
 import os
 import pickle
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -115,6 +116,8 @@ def connected(address: str | None = None) -> Iterator[None]:
     with ExitStack() as stack:
         # Ray Data's statistics would also query a Prometheus server on this machine.
         stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        # Ray reports a worker's death on standard output, among the results.
+        stack.enter_context(patch("ray._private.worker.print_to_stdstream", _log_notice))
         if address in (None, LOCAL):
             stack.enter_context(_loopback_only())
             # On finding a TPU, Ray asks Google's metadata server about it.
@@ -125,6 +128,10 @@ def connected(address: str | None = None) -> Iterator[None]:
         except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise HalluspanError(f"Could not use Ray at {address or LOCAL}: {error}") from None
         yield
+
+
+def _log_notice(notice: dict[str, Any], **_: object) -> None:
+    log.warning("Ray: %s", "\n".join(notice["lines"]))
 
 
 @contextmanager
@@ -164,13 +171,14 @@ def _map(
         dataset.context.execution_options.preserve_order = True
         dataset.context.enable_progress_bars = False
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-        done = dataset.map(
-            _Worker,
-            fn_constructor_args=(ray.get_runtime_context().get_node_id(), folder, device),
-            compute=ray.data.ActorPoolStrategy(size=workers),
-            max_task_retries=RETRIES,
-            **resources,
-        )
+        with warnings.catch_warnings(action="ignore"):  # Ray 2.64 is to drop `max_task_retries`
+            done = dataset.map(
+                _Worker,
+                fn_constructor_args=(ray.get_runtime_context().get_node_id(), folder, device),
+                compute=ray.data.ActorPoolStrategy(size=workers),
+                max_task_retries=RETRIES,
+                **resources,
+            )
         try:
             for shard, row in zip(range(shards), done.iter_rows(), strict=True):
                 if row["item"] != shard:
