@@ -41,27 +41,19 @@ def encoder(folder):
     return str(folder)
 
 
-def decoder(folder):
-    import torch
-    import transformers
-    from tokenizers import ByteLevelBPETokenizer
+LLAMA = {
+    "vocab_size": 1500,
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+}
 
-    tokenizer = ByteLevelBPETokenizer()
-    tokenizer.train_from_iterator(
-        _texts(), 1500, show_progress=False, special_tokens=["<|im_end|>"]
-    )
-    torch.manual_seed(0)
-    config = transformers.LlamaConfig(
-        vocab_size=tokenizer.get_vocab_size(),
-        hidden_size=32,
-        num_hidden_layers=3,
-        num_attention_heads=2,
-        intermediate_size=64,
-        max_position_embeddings=1024,
-    )
-    transformers.LlamaForCausalLM(config).save_pretrained(folder)
-    tokenizer.save(str(folder / "tokenizer.json"))
-    return str(folder)
+
+def decoder(folder):
+    from halluspan.bench.shapes import random_llama
+
+    return random_llama(LLAMA, folder)
 
 
 def best_changes(backbone):

@@ -30,13 +30,13 @@ def _rotated(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     return turned, largest.clamp_min_(1e-20)
 
 
-def _quantise(rows: torch.Tensor) -> Quantised:
+def quantise(rows: torch.Tensor) -> Quantised:
     turned, largest = _rotated(rows)
     scale = largest / 127
     return torch.addcmul(_ZERO_ROUNDED, turned, 1 / scale, out=turned).to(torch.uint8), scale
 
 
-class _Matrix:
+class Int8Matrix:
     def __init__(self, weight: torch.Tensor) -> None:
         turned, largest = _rotated(weight)
         self.scale = largest.flatten() / _LARGEST_WEIGHT
@@ -58,16 +58,16 @@ class Int8Linear(nn.Module):
         super().__init__()
         self.weight = linear.weight.detach()
         self.bias = None if linear.bias is None else linear.bias.detach()
-        self.matrix = _Matrix(self.weight)
+        self.matrix = Int8Matrix(self.weight)
 
     @cached_property
-    def transposed(self) -> _Matrix:
-        return _Matrix(self.weight.T)
+    def transposed(self) -> Int8Matrix:
+        return Int8Matrix(self.weight.T)
 
     def product(self, x: torch.Tensor) -> torch.Tensor:
         # Query, key and value read the same tensor: quantise it once.
         if (rows := x.__dict__.get("_int8")) is None:
-            rows = x.__dict__["_int8"] = _quantise(x)
+            rows = x.__dict__["_int8"] = quantise(x)
         return self.matrix.times(rows, self.bias).view(*x.shape[:-1], -1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
@@ -82,7 +82,7 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return ctx.layer.transposed.times(_quantise(grads[0])).view(*grads[0].shape[:-1], -1), None
+        return ctx.layer.transposed.times(quantise(grads[0])).view(*grads[0].shape[:-1], -1), None
 
 
 def to_int8(model: nn.Module) -> None:
