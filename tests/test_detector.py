@@ -79,19 +79,19 @@ def test_a_saved_detector_gives_the_same_results(detector, tmp_path):
 
 def test_a_newer_format_is_refused(copy):
     edit(copy, lambda saved: saved.update(format_version=2, novelty=1))
-    with pytest.raises(InputError, match="format version 2 is newer.*Upgrade"):
+    with pytest.raises(InputError, match=r"format version 2 is newer.*Upgrade"):
         Detector.load(copy)
 
 
 def test_another_backbone_is_refused(copy, decoder):
     edit(copy, lambda saved: saved["config"]["features"].update(backbone=decoder))
-    with pytest.raises(HalluspanError, match="is at revision .* but revision .* is needed"):
+    with pytest.raises(HalluspanError, match=r"is at revision .* but revision .* is needed"):
         Detector.load(copy)
 
 
 def test_other_features_are_refused(copy):
     edit(copy, lambda saved: saved["config"]["features"].update(layers=[1]))
-    with pytest.raises(InputError, match="trained on 105 features.*gives 65"):
+    with pytest.raises(InputError, match=r"trained on 105 features.*gives 65"):
         Detector.load(copy)
 
 

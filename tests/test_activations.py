@@ -1,0 +1,146 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+import torch
+from huggingface_hub.errors import LocalEntryNotFoundError
+
+from halluspan.bench.shapes import SHAPES
+from halluspan.data.records import Record
+from halluspan.data.sample import load_sample
+from halluspan.errors import HalluspanError, InputError
+from halluspan.features import checkpoint
+from halluspan.features.backends import HookBackend, load_model
+from halluspan.features.config import FeatureConfig
+from halluspan.features.extractor import Extractor
+from halluspan.features.int8 import Int8Linear
+
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+RECORDS = load_sample()[::14]
+
+
+@torch.no_grad()
+def features(extractor, records):
+    return extractor.activations([extractor.prepare(record) for record in records])
+
+
+def test_the_back_ends_agree_on_real_smollm2():
+    config = FeatureConfig(backbone=SMOLLM2, precision="fp32")
+    records = [
+        Record("Paris, 北京 and 😀.", "Which cities?", "Paris is in France."),
+        Record("Yes, it is."),
+    ]
+    hooks = torch.cat(features(Extractor(config), records))
+    extra = (*config.hooks, "blocks.3.mlp.hook_post")
+    lens = torch.cat(
+        features(Extractor(config.changed(backend="transformer_lens", hooks=extra)), records)
+    )
+    assert (hooks.shape[1], lens.shape[1]) == (34_621, 34_621 + 1536)
+    torch.testing.assert_close(hooks, lens[:, :34_621], rtol=1e-3, atol=5e-3)
+
+
+@pytest.mark.parametrize(("shape", "width"), [("llama-1b", 65_569), ("llama-3b", 172_089)])
+def test_llamas_shapes_give_the_papers_widths(shape, width):
+    import transformers
+
+    with torch.device("meta"):
+        model = transformers.LlamaModel(transformers.LlamaConfig(**SHAPES[shape]))
+    names, widths = FeatureConfig().hook_names(model.config.num_hidden_layers), []
+    ids = torch.zeros(1, 1, dtype=torch.long, device="meta")
+    with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
+        HookBackend(model, names).run(ids, None, names, lambda _, x: widths.append(x.shape[-1]))
+    assert sum(widths) == width
+
+
+@pytest.mark.parametrize("backbone", ["encoder", "decoder"])
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("fp32", 1e-4), ("bf16", 0.1), ("int8", 1e-5)]
+)
+def test_batched_and_single_results_agree(backbone, precision, tolerance, request):
+    config = FeatureConfig(
+        backbone=request.getfixturevalue(backbone), precision=precision, window=200
+    )
+    extractor = Extractor(config.changed(hooks=(*config.hooks, "hook_match")))
+    for record, batched in zip(RECORDS, features(extractor, RECORDS), strict=True):
+        torch.testing.assert_close(
+            batched, features(extractor, [record])[0], atol=tolerance, rtol=0
+        )
+    assert extractor.width == 2 * 3 * 32 + 2 * 3 + 1 + 3 * 8
+
+
+def test_an_encoders_hooks_read_what_they_name(encoder):
+    extractor = Extractor(FeatureConfig(backbone=encoder, precision="fp32", layers=(1,)))
+    example = extractor.prepare(RECORDS[4])
+    [window], model = example.windows, load_model(extractor.checkpoint.folder)
+    states = model(torch.tensor([window.ids]), output_hidden_states=True).hidden_states
+    before, after = (states[i][0, slice(*window.answer)] for i in (1, 2))
+    attention, residual, scale, *_ = extractor.activations([example])[0].split([32, 32, 1, 2], 1)
+    torch.testing.assert_close(residual, after)
+    torch.testing.assert_close(scale[:, 0], (before + attention).std(1, correction=0))
+    assert len(extractor.reader.backend.model.encoder.layer) == 2  # the third is never run
+
+
+def test_int8_is_close_to_fp32_both_ways_despite_an_outlier_channel():
+    torch.manual_seed(0)
+    plain, x, pull = torch.nn.Linear(256, 128), torch.randn(2, 9, 256), torch.randn(2, 9, 128)
+    x[..., 7] *= 50
+    found = []
+    for layer in (plain, Int8Linear(plain)):
+        y = layer(leaf := x.clone().requires_grad_())
+        found.append((y, *torch.autograd.grad(y, leaf, pull)))
+    assert all(
+        (fast - exact).norm() / exact.norm() < 0.025 for exact, fast in zip(*found, strict=True)
+    )
+
+
+def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch):
+    extractor = Extractor(FeatureConfig(backbone=decoder, precision="fp32"))
+    records = RECORDS[4:5] * 5
+    expected, run, limit = features(extractor, records), extractor.reader.backend.run, [1]
+
+    def cramped(ids, *rest):
+        if len(ids) > limit[0]:
+            raise torch.OutOfMemoryError
+        run(ids, *rest)
+
+    monkeypatch.setattr(extractor.reader.backend, "run", cramped)
+    torch.testing.assert_close(features(extractor, records), expected)
+    assert extractor.reader.batch_tokens < 1024
+    limit[0] = 0
+    with pytest.raises(HalluspanError, match="does not fit"):
+        features(extractor, records)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"layers": [3]}, "blocks 0 to 2 only"),
+        ({"window": 600}, "at most 512"),
+        ({"hooks": ["mlp.hook_post"]}, "needs `backend: transformer_lens`"),
+        ({"backend": "transformer_lens", "precision": "int8"}, "need `backend: hooks`"),
+    ],
+)
+def test_impossible_settings_say_why(encoder, changes, message):
+    with pytest.raises(InputError, match=message):
+        features(Extractor(FeatureConfig(backbone=encoder, **changes)), RECORDS[:1])
+
+
+@pytest.mark.parametrize(
+    ("status", "message"), [(401, r"Request access at .*Llama-3.2.*HF_TOKEN"), (None, "no network")]
+)
+def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, status, message):
+    def refuse(*_, **__):
+        error = LocalEntryNotFoundError("not here")
+        error.response = status and SimpleNamespace(status_code=status)
+        raise error
+
+    monkeypatch.setattr(checkpoint, "snapshot_download", refuse)
+    with pytest.raises(HalluspanError, match=message):
+        checkpoint.locate("meta-llama/Llama-3.2-1B-Instruct")
+
+
+def test_a_half_downloaded_model_is_not_used(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {"a": "two"}}))
+    with pytest.raises(HalluspanError, match=r"has no tokenizer\.json, two"):
+        checkpoint.locate(str(tmp_path))

@@ -1,0 +1,171 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from halluspan.data.records import LANGUAGES, Labels, Record
+from halluspan.data.sample import load_pairs, load_sample
+from halluspan.detector import Detector
+from halluspan.errors import InputError
+from halluspan.features.extractor import Extractor
+from halluspan.probe import adapters
+from halluspan.probe.augment import with_evidence
+from halluspan.probe.config import AdapterConfig, DecodingConfig, HeadConfig
+from halluspan.probe.decoding import Decoder, HeldOut, fit_decoder
+from halluspan.probe.fitting import Trainer
+from halluspan.probe.heads import Head
+from halluspan.probe.pairs import training_pairs
+from halluspan.probe.recipes import BEST, PAPER
+
+TRAIN = load_sample("train")
+
+
+@pytest.fixture
+def config(encoder):
+    return BEST.changed(**tiny.best_changes(encoder))
+
+
+def test_the_papers_head_is_two_layers_on_the_whole_vector():
+    head = Head(PAPER.head, 18_457, 0)
+    assert [tuple(p.shape) for p in head.parameters()] == [(128, 18_457), (128,), (1, 128), (1,)]
+
+
+def test_a_sequence_head_reads_both_ways_but_no_other_answer():
+    torch.manual_seed(0)
+    head, rows = Head(HeadConfig(kind="sequence", members=2), 10, 2).eval(), torch.randn(12, 10)
+    together = head(rows, [3, 9])
+    torch.testing.assert_close(together, torch.cat([head(rows[:3], [3]), head(rows[3:], [9])]))
+    rows[1] += 1
+    assert (head(rows, [3, 9]) != together).all(1).tolist() == [True] * 3 + [False] * 9
+
+
+def test_standardising_ignores_a_large_mean_and_a_constant():
+    rows = torch.randn(400, 2) * torch.tensor([3.0, 0]) + 23_200
+    head = Head(HeadConfig(), 2, 0)
+    head.standardise(rows.split(7))
+    assert head.scale.tolist() == pytest.approx([1 / float(rows[:, 0].std(correction=0)), 0], 1e-3)
+
+
+def test_training_learns_and_follows_its_seed(config):
+    config = config.changed(training={"epochs": 8, "learning_rate": 0.01})
+    trainer = Trainer(config, TRAIN)
+    losses = trainer.cross_validate().curves.groupby("epoch").held_out_loss.mean()
+    assert losses.min() < 0.8 * np.log(2)
+    quick = [config.changed(seed=seed, training={"epochs": 1}) for seed in (0, 0, 1)]
+    same, again, other = (Trainer(c, TRAIN).fit(Decoder()).weights() for c in quick)
+    assert same == again != other
+
+
+@pytest.mark.parametrize("by", ["question", "language"])
+def test_folds_keep_a_group_together_with_its_pairs(config, by):
+    records = TRAIN + [replace(r, id=f"{r.id}b", answer=r.answer + "!") for r in TRAIN]
+    trainer = Trainer(config.changed(training={"folds_by": by, "pairs": 0.5}), records)
+
+    def groups(data):
+        examples = [views["given"] for views in data.records] + [pair[0] for pair in data.pairs]
+        return {e.record.lang if by == "language" else e.record.question for e in examples}
+
+    folds = list(trainer.folds())
+    assert len(folds) == (14 if by == "language" else 2)
+    assert not any(groups(kept) & groups(left) for kept, left in folds)
+    assert sum(len(left.records) for _, left in folds) == len(records)
+
+
+def test_one_question_cannot_be_cross_validated(config):
+    with pytest.raises(InputError, match="differ in their question"):
+        Trainer(config, TRAIN[:1] * 3)
+
+
+def test_merged_adapters_equal_pefts(config):
+    live = Extractor(config.features, adapt=partial(adapters.attach, AdapterConfig(layers=(1, 2))))
+    model, examples = live.reader.backend.model, [live.prepare(TRAIN[20])]
+    with torch.no_grad():
+        before = live.activations(examples)[0]
+        for weight in (w for w in model.parameters() if w.requires_grad):
+            weight.normal_(std=0.05)
+        merged = Extractor(config.features, adapt=partial(adapters.merge, adapters.factors(model)))
+        after = merged.activations(examples)[0]
+        torch.testing.assert_close(after, live.activations(examples)[0], atol=5e-3, rtol=0)
+    assert (after - before).abs().max() > 0.05
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
+def test_adapters_train_and_survive_saving(config, precision, tmp_path):
+    lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 1}
+    config = config.changed(adapter=lora, features={"precision": precision})
+    probe = Trainer(config, TRAIN[::5]).fit(Decoder())
+    assert len(probe.adapter) == 2 * 6 * 2 and all(f.any() for f in probe.adapter.values())
+    probe.save(tmp_path)
+    results = (d.detect("Why?", "Because.") for d in (Detector(probe), Detector.load(tmp_path)))
+    np.testing.assert_array_equal(*(result.probabilities for result in results))
+
+
+@given(st.lists(st.floats(0.01, 1), min_size=1, max_size=12).map(np.array))
+def test_expected_iou_finds_the_best_cut(p):
+    def expected(mask):
+        return p[mask].sum() / (mask.sum() + p[~mask].sum())
+
+    mask = Decoder(rule="expected_iou", threshold=0).mask(p)
+    assert expected(mask) == pytest.approx(max(expected(p >= cut) for cut in p))
+
+
+def test_the_gate_the_floors_and_word_means():
+    decoder = Decoder(rule="expected_iou", threshold=0.4, floor=0.05, relative_floor=0.3)
+    assert decoder.labels(np.array([0.04, 0.01])) == Labels()
+    assert decoder.labels(np.array([0.3, 0.01])).hard == ()
+    labels = decoder.labels(np.array([0.2, 0.9, 0.9, 0.3]))
+    assert labels == Labels(((1, 3),), ((1, 3, 0.9), (3, 4, 0.3)))
+    by_word = Decoder(by_word=True).calibrate(np.array([0.2, 0.4, 0.1, 0.6, 0.8]), "ab 北京")
+    assert by_word == pytest.approx([0.3, 0.3, 0.1, 0.6, 0.8])
+
+
+def test_the_threshold_is_fitted_within_the_limit_on_false_alarms():
+    wrong = Record("a b", labels=Labels.from_hard([(0, 1)]))
+    held_out = [HeldOut(wrong, np.array([0.31, 0.1, 0.21]), "given", 1)] * 9
+    held_out.append(HeldOut(Record("a", labels=Labels()), np.array([0.61]), "pair", 1))
+    assert fit_decoder(held_out, DecodingConfig()).threshold == 0.225
+    assert fit_decoder(held_out, DecodingConfig(false_alarms=0.1)).threshold == 0.625
+
+
+def test_calibration_corrects_overconfidence():
+    record = Record("a" * 10, labels=Labels.from_hard([(0, 3), (5, 6)]))
+    held_out = [HeldOut(record, np.repeat([0.99, 0.01], 5), "given", 1)] * 20
+    decoder = fit_decoder(held_out, DecodingConfig(calibrate=True))
+    assert decoder.calibrate(np.array([0.99, 0.01]), "a.") == pytest.approx([0.6, 0.2], abs=0.01)
+
+
+def test_other_evidence():
+    own = {record.context: record for record in TRAIN}
+    for record, other in zip(TRAIN, with_evidence(TRAIN, "unrelated"), strict=True):
+        assert own[other.context].id != record.id and other.answer == record.answer
+    assert not any(record.context for record in with_evidence(TRAIN, "none"))
+    assert with_evidence(TRAIN, "snippets") == with_evidence(TRAIN, "snippets") != TRAIN
+
+
+def test_twins_differ_only_in_the_marked_span():
+    pairs = training_pairs(TRAIN) + load_pairs("heldout")
+    assert any(pair.id.startswith("sample") for pair in pairs)
+    for right, wrong in zip(pairs[::2], pairs[1::2], strict=True):
+        [(start, end)] = wrong.gold.hard
+        assert (
+            right.answer != wrong.answer and right.context == wrong.context and not right.gold.hard
+        )
+        assert right.answer.startswith(wrong.answer[:start]) and right.answer.endswith(
+            wrong.answer[end:]
+        )
+
+
+def test_the_bundled_data_covers_every_language_and_keeps_the_held_out_pairs_apart():
+    sample, held_out = load_sample(), load_pairs("heldout")
+    for lang in LANGUAGES:
+        own = [record for record in sample if record.lang == lang]
+        assert len(own) >= 8 and all(r.context for r in own) and any(not r.gold.hard for r in own)
+    assert len(held_out) >= 200 and {record.lang for record in held_out} == set(LANGUAGES)
+    assert not {r.question for r in held_out} & {
+        r.question for r in training_pairs(sample) + sample
+    }
