@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from halluspan.data.records import Record
     from halluspan.detector import Detector
     from halluspan.evidence.retrieve import Retriever
+    from halluspan.experiment.custom import train_detector
     from halluspan.report.result import Result, Span
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Retriever",
     "Span",
     "read_records",
+    "train_detector",
 ]
 
 # Imported on first use: torch alone takes seconds.
@@ -36,6 +38,7 @@ _HOMES = {
     "Retriever": "evidence.retrieve",
     "Span": "report.result",
     "read_records": "data.readers",
+    "train_detector": "experiment.custom",
 }
 
 

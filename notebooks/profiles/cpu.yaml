@@ -2,6 +2,7 @@
 data: benchmark
 evidence: recorded
 results: results
+keep_notebooks: true
 
 runs:
   paper-xlmr:

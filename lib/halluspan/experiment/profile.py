@@ -41,10 +41,15 @@ class Profile(Settings):
     data: Literal["sample", "benchmark"]
     evidence: str
     """A source for `halluspan evidence`; `sample` is a folder of the sample's own passages."""
+    hits_per_query: PositiveInt = 3
     results: str | None = None
     """Where results go, from the working directory; by default inside the output folder."""
     notebooks: tuple[str, ...] | None = None
     """By default all."""
+    keep_notebooks: bool = False
+    """Copy the executed notebooks into the results."""
+    ray: str | None = None
+    """Extract the training features on Ray: `local`, or a cluster's address."""
     store_limit_gb: PositiveFloat = 6
     """A run whose test features are larger streams them through the head instead."""
     baselines: bool = True
@@ -54,10 +59,7 @@ class Profile(Settings):
     @classmethod
     def load(cls, name_or_file: str) -> "Profile":
         path = profile_path(name_or_file)
-        try:
-            profile = cls.parse(yaml.safe_load(path.read_bytes()), path)
-        except yaml.YAMLError as error:
-            raise InputError(f"{path}: not valid YAML: {error}") from None
+        profile = cls.parse(read_yaml(path), path)
         try:
             profile.configs()
             for name in profile.sweeps:
@@ -79,6 +81,16 @@ class Profile(Settings):
             made[trial] = _derive(known, sweep.like, merged(base, changes), f"{name}, {trial}")
             base = merged(base, changes) if sweep.cumulative else base
         return made
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected lines of `parameter: value`.")
+    return values
 
 
 def profile_path(name_or_file: str) -> Path:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from tqdm import tqdm
 
 from halluspan.data.records import Labels, Record
 from halluspan.detector import Detector
@@ -19,6 +18,7 @@ from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.fitting import Trainer
 from halluspan.probe.saved import Probe
+from halluspan.progress import progress
 
 CHUNK = 128
 """Records predicted between two saves."""
@@ -114,7 +114,7 @@ def predict(
     weights = hashlib.sha256(probe.weights()).hexdigest()
     model = (weights, extractor.config.model_dump(exclude={"precision"}), _arithmetic(extractor))
     labels, seconds = [], 0.0
-    for start in tqdm(range(0, len(records), CHUNK), "predicting", disable=None, leave=False):
+    for start in progress("predicting", range(0, len(records), CHUNK)):
         chunk = records[start : start + CHUNK]
         key = ("predictions", model, [(r.question, r.answer, r.context) for r in chunk])
         step = remembered(key, lambda: [p.round(6).tolist() for p in raw(chunk)])  # noqa: B023

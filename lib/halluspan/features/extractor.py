@@ -15,7 +15,7 @@ from halluspan.features.checkpoint import locate
 from halluspan.features.config import FeatureConfig
 from halluspan.features.hardware import pick_device, pick_precision
 from halluspan.features.int8 import to_int8
-from halluspan.features.tokens import Tokens
+from halluspan.features.tokens import load_tokens
 from halluspan.features.windows import Example, Prompter
 from halluspan.files import digest
 
@@ -50,7 +50,7 @@ class Extractor:
             raise InputError(f"{found.name} has blocks 0 to {found.blocks - 1} only.")
         if config.window > found.positions:
             raise InputError(f"{found.name} takes windows of at most {found.positions} tokens.")
-        self.tokens = Tokens(found.folder)
+        self.tokens = load_tokens(found.folder, found.revision)
         self.prepare: Callable[[Record], Example] = Prompter(self.tokens, config)
 
     @cached_property

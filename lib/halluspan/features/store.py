@@ -16,12 +16,12 @@ from weakref import WeakKeyDictionary
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from tqdm import tqdm
 
 from halluspan.errors import HalluspanError
 from halluspan.features.extractor import Extractor
 from halluspan.features.windows import Example
 from halluspan.files import atomic, cache_dir
+from halluspan.progress import progress
 
 STORED = torch.bfloat16
 
@@ -68,9 +68,7 @@ class FeatureStore:
 
     def stream(self, examples: Sequence[Example]) -> Iterator[tuple[Example, torch.Tensor, float]]:
         """Each example's activations as the store would hold them, and the seconds they took."""
-        with tqdm(
-            total=len(examples), desc="activations", unit="answer", disable=None, leave=False
-        ) as bar:
+        with progress("activations", total=len(examples)) as bar:
             for group in self.extractor.groups(examples):
                 started = time.perf_counter()
                 with torch.no_grad():

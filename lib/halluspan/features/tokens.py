@@ -1,5 +1,7 @@
 """Tokens with character offsets, and the maps between token and character values."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,9 @@ class Tokens:
     def ids(self, text: str) -> list[int]:
         return [number for number, _, _ in self._pieces(text)]
 
+    def text(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode(list(ids), skip_special_tokens=False)
+
     def encode(self, text: str) -> tuple[list[int], np.ndarray]:
         """Token ids, and the (start, end) in `text` of each."""
         pieces = self._pieces(text)
@@ -44,6 +49,12 @@ class Tokens:
             else:
                 pieces.append((number, start, end))
         return pieces
+
+
+@lru_cache(maxsize=4)
+def load_tokens(folder: Path, revision: str) -> Tokens:
+    """A tokenizer takes a second to load. The revision tells a changed folder from the old."""
+    return Tokens(folder)
 
 
 def tidy_offsets(text: str, offsets: list[tuple[int, int]]) -> np.ndarray:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import torch
 from sklearn.model_selection import GroupKFold
-from tqdm import tqdm
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
@@ -26,6 +25,7 @@ from halluspan.probe.heads import Head, derived_width, feature_vectors
 from halluspan.probe.pairs import training_pairs
 from halluspan.probe.saved import Probe
 from halluspan.probe.training import TrainingSet, mean_loss, train
+from halluspan.progress import progress
 
 log = logging.getLogger(__name__)
 STANDARDISING_EXAMPLES = 160
@@ -90,7 +90,7 @@ class Trainer:
         settings = self.config.training
         held_out, curves = [], []
         folds = list(self.folds())
-        for fold, (kept, left) in enumerate(tqdm(folds, "folds", disable=None, leave=False)):
+        for fold, (kept, left) in enumerate(progress("folds", folds)):
             head, rng = self._start(kept)
             given = [views["given"] for views in left.records]
             for epoch, loss in enumerate(train(head, kept, self._stored, settings, rng), 1):
@@ -146,7 +146,7 @@ class Trainer:
         joint = settings.changed(
             epochs=lora.epochs, batch=lora.batch, learning_rate=lora.head_learning_rate
         )
-        with tqdm(desc="adapters", unit="step", disable=None) as bar:
+        with progress("adapters") as bar:
 
             def advance(steps: int) -> None:
                 bar.total = steps

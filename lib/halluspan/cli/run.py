@@ -1,0 +1,21 @@
+"""`halluspan run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def run(
+    profile: Annotated[
+        str, typer.Option(metavar="NAME_OR_FILE", help="demo, cpu, paper, or a YAML file.")
+    ] = "demo",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For working files and the report. Default: out/PROFILE."),
+    ] = None,
+) -> None:
+    """Execute the notebooks in order, and write one HTML report."""
+    from halluspan.experiment.notebooks import run_notebooks
+
+    typer.echo(run_notebooks(profile, out))

@@ -1,0 +1,175 @@
+"""Profiles, runs and the notebooks, on the bundled sample with a tiny backbone."""
+
+import gzip
+import json
+from dataclasses import replace
+
+import nbformat
+import pandas as pd
+import pytest
+import tiny
+import yaml
+from typer.testing import CliRunner
+
+from halluspan.cli import app
+from halluspan.data.records import Labels
+from halluspan.data.sample import BUNDLED
+from halluspan.detector import Detector
+from halluspan.errors import HalluspanError, InputError
+from halluspan.experiment import memo
+from halluspan.experiment.inputs import gather_context
+from halluspan.experiment.notebooks import run_notebooks
+from halluspan.experiment.profile import Profile
+from halluspan.experiment.runs import execute_run
+from halluspan.experiment.study import SAMPLE_NOTICE, Study
+from halluspan.features.store import FeatureStore
+from halluspan.files import shipped
+from halluspan.probe.fitting import Trainer
+
+NOTEBOOKS = sorted(shipped("notebooks").glob("*.ipynb"))
+
+
+@pytest.fixture
+def profile(encoder, tmp_path):
+    def write(**changes):
+        paper = {"features": {"backbone": encoder}, "training": {"epochs": 2}}
+        best = {"like": "best", "changes": tiny.best_changes(encoder), "keep_predictions": True}
+        trials = {f"block {n}": {"features": {"layers": [n]}} for n in (0, 2)}
+        values = {
+            "data": "sample",
+            "evidence": "sample",
+            "runs": {"paper-xlmr": {"changes": paper}, "best": best | {"checks": {"none": 2}}},
+            "sweeps": {"layers": {"title": "Blocks", "like": "paper-xlmr", "trials": trials}},
+        }
+        (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(values | changes, sort_keys=False))
+        return str(tmp_path / "tiny.yaml")
+
+    return write
+
+
+@pytest.fixture
+def study(profile, tmp_path, monkeypatch):
+    monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path / "cache"))
+    study = Study.open(profile(), tmp_path / "out")
+    study.load_dataset()
+    gather_context(study)
+    return study
+
+
+def test_every_notebook_executes_through_papermill(profile, tmp_path):
+    report = run_notebooks(profile(keep_notebooks=True), tmp_path / "out").read_text(
+        encoding="utf-8"
+    )
+    assert len(NOTEBOOKS) == 7 and SAMPLE_NOTICE in report and report.count("<img") >= 7
+    for source in NOTEBOOKS:
+        executed = nbformat.read(tmp_path / "out/results/notebooks" / source.name, 4)
+        assert all(cell.execution_count for cell in executed.cells if cell.cell_type == "code")
+        assert f'<section id="{source.stem}">' in report
+    assert "paper-xlmr" in (tmp_path / "out/results/tables/table5.md").read_text(encoding="utf-8")
+
+
+def test_a_notebook_without_its_input_names_the_one_that_makes_it(profile, tmp_path):
+    with pytest.raises(HalluspanError, match=r"02_context stopped: .*Notebook 01_dataset makes it"):
+        run_notebooks(profile(notebooks=["02_context"]), tmp_path / "out")
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_source_notebooks_hold_no_outputs(path):
+    assert not any(cell.get("outputs") for cell in nbformat.read(path, 4).cells)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"epochs": 3}, r"tiny\.yaml: epochs: unknown parameter"),
+        ({"runs": {"a": {"changes": {"head": {"hiden": 3}}}}}, r"run a: head\.hiden: unknown"),
+        ({"runs": {"a": {"like": "b"}}}, "`like: b` is none of paper, best"),
+        ({"runs": {"../a": {}}}, "should match pattern"),
+        ({"notebooks": ["07_more"]}, "07_more is none of 00_tour"),
+    ],
+)
+def test_unknown_parameters_are_rejected(profile, tmp_path, changes, message):
+    with pytest.raises(InputError, match=message):
+        run_notebooks(profile(**changes), tmp_path / "out")
+
+
+def test_the_paper_profile_differs_from_smollm2_in_model_and_window_alone():
+    small = Profile.load("cpu").configs()["paper-smollm2"]
+    for name, config in Profile.load("paper").configs().items():
+        own = {"backbone": config.features.backbone, "window": config.features.window}
+        evidence = "none" if name.endswith("no-context") else "given"
+        assert config == small.changed(features=own, evidence=evidence)
+
+
+def test_the_ladder_climbs_from_the_paper_to_best():
+    cpu = Profile.load("cpu")
+    first, *_, last = cpu.trials("ladder").values()
+    assert (first, last) == (
+        cpu.configs()["paper-xlmr"],
+        cpu.configs()["best"].changed(adapter=None),
+    )
+
+
+def test_a_run_resumes_and_test_labels_change_nothing_but_scores(study, monkeypatch):
+    folder = execute_run(study, "best")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert {"config", "commit", "model", "data", "versions", "hardware", "format_version"} < set(
+        manifest
+    )
+    predictions = (folder / "predictions.jsonl.gz").read_bytes()
+    assert len(gzip.decompress(predictions).splitlines()) == 42
+    scores = pd.read_csv(folder / "scores.csv")
+
+    study.save("context", "test", [replace(r, labels=Labels()) for r in study.records("test")])
+    monkeypatch.setenv("HALLUSPAN_CACHE", str(study.out / "empty"))
+    execute_run(study, "best")
+    assert (folder / "predictions.jsonl.gz").read_bytes() == predictions
+    assert not pd.read_csv(folder / "scores.csv").equals(scores)
+
+    for slow in (Trainer.cross_validate, Trainer.fit):
+        monkeypatch.setattr(Trainer, slow.__name__, None)
+    monkeypatch.setattr(Detector, "predict", None)
+    execute_run(study, "best")
+    assert (folder / "predictions.jsonl.gz").read_bytes() == predictions
+
+
+def test_test_features_over_the_limit_are_streamed(study, tmp_path):
+    cramped = replace(study, profile=study.profile.changed(store_limit_gb=1e-6))
+    folder = execute_run(cramped, "paper-xlmr")
+    extractor = Trainer(study.profile.configs()["paper-xlmr"], study.records("train")).extractor
+    assert len(list(FeatureStore(extractor).root.glob("*/*"))) == 70
+    assert list(pd.read_csv(folder / "scores.csv")) == ["id", "lang", "iou", "spearman"]
+
+
+def test_a_step_is_recomputed_after_damage_or_a_change_of_code(monkeypatch):
+    assert [memo.remembered("key", lambda n=n: n)["value"] for n in (1, 2)] == [1, 1]
+    path = memo.place("key").with_suffix(".json")
+    path.write_text(path.read_text().replace('"value": 1', '"value": 7'))
+    assert memo.remembered("key", lambda: 3)["value"] == 3
+    monkeypatch.setattr(memo, "code_digest", lambda: "edited")
+    assert memo.remembered("key", lambda: 4)["value"] == 4
+
+
+def test_train_saves_a_detector_and_reports_scores(encoder, tmp_path):
+    (tmp_path / "changes.yaml").write_text(yaml.safe_dump(tiny.best_changes(encoder)))
+    arguments = [
+        BUNDLED / "sample.jsonl",
+        "-o",
+        tmp_path / "mine",
+        "--config",
+        tmp_path / "changes.yaml",
+    ]
+    result = CliRunner().invoke(
+        app, ["train", *map(str, arguments), "--json"], catch_exceptions=False
+    )
+    assert {row["n"] for row in json.loads(result.stdout)["languages"].values()} == {8}
+    assert len(Detector.load(tmp_path / "mine").detect("Why?", "Because.").probabilities) == 8
+
+
+def test_train_names_the_line_without_labels(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"answer": "a", "hard_labels": []}\n{"answer": "b"}\n')
+    result = CliRunner().invoke(
+        app, ["train", str(tmp_path / "a.jsonl"), "-o", str(tmp_path / "d")]
+    )
+    assert isinstance(result.exception, InputError) and "a.jsonl:2" in str(result.exception)
+    assert not (tmp_path / "d").exists()
