@@ -11,6 +11,7 @@ import tiny
 import yaml
 from typer.testing import CliRunner
 
+from halluspan import train_detector
 from halluspan.cli import app
 from halluspan.data.records import Labels
 from halluspan.data.sample import BUNDLED
@@ -173,3 +174,9 @@ def test_train_names_the_line_without_labels(tmp_path):
     )
     assert isinstance(result.exception, InputError) and "a.jsonl:2" in str(result.exception)
     assert not (tmp_path / "d").exists()
+
+
+def test_train_refuses_records_whose_evidence_failed():
+    rows = [{"id": "a", "answer": "Yes.", "hard_labels": [], "evidence_error": "timeout"}]
+    with pytest.raises(InputError, match="id 'a', could not be retrieved"):
+        train_detector(rows)

@@ -16,13 +16,11 @@ from halluspan.evidence.text import sentence_spans
 from halluspan.features.config import Precision
 from halluspan.features.extractor import Extractor
 from halluspan.features.windows import Example
-from halluspan.files import PACKAGE
+from halluspan.files import SHIPPED_DETECTOR
 from halluspan.probe.adapters import merge
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
 from halluspan.report.result import Result, Span
-
-SHIPPED = PACKAGE / "shipped"
 
 
 class Detector:
@@ -45,7 +43,7 @@ class Detector:
         precision: Precision | None = None,
     ) -> "Detector":
         """The shipped detector, or one that `halluspan train` saved in the folder `path`."""
-        folder = Path(path).expanduser() if path else SHIPPED
+        folder = Path(path).expanduser() if path else SHIPPED_DETECTOR
         detector = cls(Probe.load(folder), device, precision)
         extractor = detector.extractor
         width = extractor.width + extractor.prepare(Record("a")).overlap.shape[1]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 CHECKOUT = PACKAGE.parents[1]
+SHIPPED_DETECTOR = PACKAGE / "shipped"
 
 
 def cache_dir() -> Path:

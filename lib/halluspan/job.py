@@ -16,7 +16,7 @@ from halluspan.errors import InputError
 from halluspan.evidence.documents import list_files
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
 from halluspan.features.config import Precision
-from halluspan.files import PACKAGE, digest, file_digest
+from halluspan.files import SHIPPED_DETECTOR, digest, file_digest
 from halluspan.journal import Journal, Line, record_key
 from halluspan.report.result import Result
 
@@ -50,7 +50,7 @@ class Job:
 
     @property
     def folder(self) -> Path:
-        return self.detector.expanduser() if self.detector else PACKAGE / "shipped"
+        return self.detector.expanduser() if self.detector else SHIPPED_DETECTOR
 
     def digest(self, inputs: str) -> str:
         """A hash of what decides the lines, given that of the input. Where they run does not."""

@@ -21,10 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _name in COMMANDS:
-    try:  # TEMPORARY
-        app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
-    except ImportError:
-        pass
+    app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 
 
 class _Notice(logging.Formatter):

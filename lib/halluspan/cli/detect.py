@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from halluspan.cli.evidence import CAUSES_SHOWN, _refuse_output_in_source
+from halluspan.cli.evidence import CAUSES_SHOWN, refuse_output_in_source
 from halluspan.cli.inputs import Column, Encoding, Inputs, OptionalFiles, SkipBad, open_inputs
 from halluspan.data.readers import make_record
 from halluspan.data.records import Record
 from halluspan.data.sources import STDIN
-from halluspan.data.writers import _is_stream, refuse_overwrite, with_columns, write_rows
+from halluspan.data.writers import is_stream, refuse_overwrite, with_columns, write_rows
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.features.config import Precision
@@ -117,7 +117,7 @@ def detect(
     job = Job(detector, evidence, threshold, precision, place, workers)
     refuse_overwrite([output, html], [*(files or ()), *job.folder.iterdir()])
     for path in (output, html):
-        _refuse_output_in_source(path, evidence or "")
+        refuse_output_in_source(path, evidence or "")
     if html and not _is_file(html):
         raise InputError(f"{html}: --html needs the name of a file.")
 
@@ -218,4 +218,4 @@ def _refuse(reason: str, **options: object) -> None:
 
 
 def _is_file(path: Path) -> bool:
-    return str(path) != STDIN and not _is_stream(path)
+    return str(path) != STDIN and not is_stream(path)

@@ -69,7 +69,7 @@ def evidence(
     from tqdm import tqdm
 
     refuse_overwrite([output], files)
-    _refuse_output_in_source(output, source)
+    refuse_output_in_source(output, source)
     causes: Counter[str] = Counter()
     empty = 0
     with open_inputs(files, column, skip_bad, encoding) as records:
@@ -120,7 +120,7 @@ def _row(result: Retrieved) -> dict[str, Any]:
     return row | {"context": None} if result.error else row
 
 
-def _refuse_output_in_source(output: Path | None, source: str) -> None:
+def refuse_output_in_source(output: Path | None, source: str) -> None:
     if not output or source in ("", *NAMED_SOURCES) or output.suffix.lower() not in SUFFIXES:
         return
     if output.resolve().is_relative_to(Path(source).expanduser().resolve()):

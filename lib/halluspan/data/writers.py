@@ -36,7 +36,7 @@ def write_rows(rows: Iterable[dict[str, Any]], path: Path | None) -> None:
         elif kind in (".csv", ".tsv"):
             write_csv(rows, file, "," if kind == ".csv" else "\t")
         else:
-            _write_lines(rows, file, flush=_is_stream(path))
+            _write_lines(rows, file, flush=is_stream(path))
 
 
 def record_row(record: Record) -> dict[str, Any]:
@@ -102,7 +102,7 @@ def _write_lines(rows: Iterable[dict[str, Any]], file: IO[bytes], flush: bool) -
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
-        if _is_stream(path):
+        if is_stream(path):
             file: IO[bytes] = stack.enter_context(path.open("ab"))
         else:
             scratch = stack.enter_context(atomic(path))
@@ -115,7 +115,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A device, a pipe, or a name for an open file: written to, never replaced."""
     opened = str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
     return opened or (path.exists() and not path.is_file())
@@ -128,7 +128,7 @@ def _check_writable(path: Path) -> None:
         raise InputError(
             f"{path}: cannot write {suffix(path)}. Use .jsonl, .csv, .tsv or .parquet."
         )
-    if _is_stream(path):
+    if is_stream(path):
         return
     folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
     if not folder.is_dir():

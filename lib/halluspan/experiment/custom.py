@@ -7,6 +7,8 @@ import pandas as pd
 
 from halluspan.data.readers import read_records
 from halluspan.detector import Detector
+from halluspan.errors import InputError
+from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.experiment.steps import Fitting
 from halluspan.probe.recipes import BEST
 
@@ -24,7 +26,13 @@ def train_detector(
     which the scores do not include: they come from heads on the frozen backbone.
     """
     config = (BEST if adapt else BEST.changed(adapter=None)).changed(**changes or {})
-    fitting = Fitting(config, list(read_records(records, columns=columns, labelled=True)))
+    labelled = list(read_records(records, columns=columns, labelled=True))
+    if failed := [r.id for r in labelled if r.extra.get(ERROR_COLUMN) and not r.context]:
+        raise InputError(
+            f"The evidence of {len(failed)} record(s), such as id {failed[0]!r}, could not be "
+            f"retrieved. Run `halluspan evidence` again, or remove the column {ERROR_COLUMN}."
+        )
+    fitting = Fitting(config, labelled)
     scores = pd.DataFrame(fitting.validation()["value"]["validation"])
     scores = scores.query("evidence == 'given'").drop(columns="evidence").reset_index(drop=True)
     return Detector(fitting.probe()[0]), scores

@@ -49,7 +49,7 @@ def extract_features(study: Study) -> pd.DataFrame:
                 from halluspan.cluster import fill_store
 
                 wanted = [example.record for example in store.missing(examples)]
-                fill_store(trainer.config.features, wanted, None if address == "local" else address)
+                fill_store(trainer.config.features, wanted, address)
         store.fill(examples)
         tokens, width = sum(map(len, examples)), store.read(examples[0]).shape[1]
         windows = sum(len(example.windows) for example in examples)
