@@ -1,1 +1,183 @@
+"""Read a folder of results. Reports rest on these files alone: no model and no dataset."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from halluspan.errors import InputError
+from halluspan.metrics import METRICS
+
 RESULTS_FORMAT = 1
+MAIN_RUN = "best"
+SAMPLE_NOTE = (
+    "Our figures here come from the bundled sample, which is small, model-written and "
+    "model-labelled. They are not benchmark results, and do not compare with published ones."
+)
+EVIDENCE_NOTE = (
+    "Our evidence is LLM-written: a search-backed LLM's recorded answer to the question, "
+    "cleaner than search snippets."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What runs and sweeps share: a folder with a manifest and the score of each answer."""
+
+    folder: Path = field(repr=False)
+    name: str
+    manifest: dict[str, Any] = field(repr=False)
+    scores: pd.DataFrame = field(repr=False)
+
+    @property
+    def data(self) -> str:
+        """`sample` or `benchmark`."""
+        return self.manifest["data"]["source"]
+
+    @property
+    def note(self) -> str:
+        """What a reader must know about its figures."""
+        if self.data == "sample":
+            return SAMPLE_NOTE
+        evidence = self.manifest["data"]["evidence"]
+        return EVIDENCE_NOTE if evidence == "recorded" else f"Our evidence comes from {evidence}."
+
+
+class Run(Outcome):
+    @property
+    def config(self) -> dict[str, Any]:
+        """Empty for a baseline."""
+        return self.manifest.get("config", {})
+
+    @property
+    def label(self) -> str:
+        return f"Ours: {self.name}" + (" (sample)" if self.data == "sample" else "")
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Each language's scores and their mean, with intervals."""
+        from halluspan.report.stats import estimates
+
+        return estimates(self.scores)
+
+    def table(self, name: str, numbers: Sequence[str] = ()) -> pd.DataFrame | None:
+        """`validation`, `curves`, `calibration` or `checks`, if the run has it."""
+        path = self.folder / f"{name}.csv"
+        return _read_csv(path, (), numbers) if path.exists() else None
+
+
+class Sweep(Outcome):
+    @property
+    def title(self) -> str:
+        return self.manifest["title"]
+
+    @cached_property
+    def trials(self) -> dict[str, pd.DataFrame]:
+        """The scores of each trial, in the profile's order."""
+        found = dict(list(self.scores.groupby("trial")))
+        if missing := [trial for trial in self.manifest["trials"] if trial not in found]:
+            raise InputError(f"{self.folder / 'scores.csv'}: no scores for the trial {missing[0]}.")
+        return {trial: found[trial] for trial in self.manifest["trials"]}
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    counts: pd.DataFrame | None = field(repr=False)
+    """lang, train, test"""
+    runs: dict[str, Run]
+    """`best` first, the baselines last."""
+    sweeps: dict[str, Sweep]
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Results":
+        """A folder with no manifest is unfinished, and is left out."""
+        folder = Path(folder)
+        runs = [
+            Run(path.parent, path.parent.name, _manifest(path), _scores(path))
+            for path in folder.glob("runs/*/manifest.json")
+        ]
+        runs.sort(key=lambda run: (run.name != MAIN_RUN, not run.config, run.name))
+        sweeps = [
+            Sweep(p.parent, p.parent.name, _manifest(p, "title", "trials"), _scores(p, "trial"))
+            for p in sorted(folder.glob("sweeps/*/manifest.json"))
+        ]
+        dataset = folder / "dataset.csv"
+        counts = _read_csv(dataset, ["lang"], ["train", "test"]) if dataset.exists() else None
+        if counts is None and not runs and not sweeps:
+            raise InputError(
+                f"{folder}: no results here. Give a folder that holds dataset.csv, runs/ or "
+                "sweeps/; `halluspan run` makes one."
+            )
+        return cls(counts, {run.name: run for run in runs}, {s.name: s for s in sweeps})
+
+    @property
+    def main(self) -> Run | None:
+        """`best`, or else the first run."""
+        return next(iter(self.runs.values()), None)
+
+    def seed_groups(self) -> list[list[Run]]:
+        """The trained runs, those together that differ in their seed alone."""
+        groups: dict[str, dict[int, Run]] = {}
+        for run in self.runs.values():
+            if run.config:
+                key = json.dumps([run.config | {"seed": 0}, run.manifest["data"]], sort_keys=True)
+                if run.config["seed"] in groups.get(key, {}):
+                    key += run.name  # a repeat adds no seed
+                groups.setdefault(key, {})[run.config["seed"]] = run
+        return [list(group.values()) for group in groups.values()]
+
+
+def notes_of(outcomes: Iterable[Outcome | None]) -> list[str]:
+    return list(dict.fromkeys(outcome.note for outcome in outcomes if outcome))
+
+
+def _manifest(path: Path, *keys: str) -> dict[str, Any]:
+    try:
+        manifest = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
+    version = manifest.get("format_version") if isinstance(manifest, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path}: not a manifest of results: it has no format_version.")
+    if version > RESULTS_FORMAT:
+        raise InputError(
+            f"{path}: these results have format {version}, and this halluspan reads up to "
+            f"{RESULTS_FORMAT}. Upgrade halluspan."
+        )
+    data = manifest.get("data") if isinstance(manifest.get("data"), dict) else {}
+    missing = [f"data.{key}" for key in ("source", "evidence") if key not in data]
+    if missing := missing + [key for key in keys if key not in manifest]:
+        raise InputError(f"{path}: the manifest has no {', '.join(missing)}.")
+    return manifest
+
+
+def _scores(manifest: Path, *keys: str) -> pd.DataFrame:
+    path = manifest.with_name("scores.csv")
+    scores = _read_csv(path, [*keys, "id", "lang"], METRICS)
+    if (repeated := scores.index[scores.duplicated([*keys, "id"])]).size:
+        raise InputError(f"{path}:{repeated[0] + 2}: the id {scores.id[repeated[0]]} is repeated.")
+    return scores
+
+
+def _read_csv(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    # Names such as `None` and `007` must stay as they are written.
+    names = dict.fromkeys(("id", "lang", "trial", "check"), str)
+    try:
+        table = pd.read_csv(path, dtype=names, keep_default_na=False)
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing. Make its run again, or remove the folder.") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not valid CSV: {str(error).strip()}") from None
+    if missing := [column for column in (*texts, *numbers) if column not in table]:
+        raise InputError(f"{path}:1: no column {', '.join(missing)}.")
+    if table.empty:
+        raise InputError(f"{path}: no rows.")
+    for column in numbers:
+        if (bad := table.index[~np.isfinite(pd.to_numeric(table[column], errors="coerce"))]).size:
+            raise InputError(f"{path}:{bad[0] + 2}: {column} is not a number.")
+    return table

@@ -1,0 +1,69 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from halluspan.metrics import summarise
+from halluspan.report.stats import differences, estimates, holm, rate
+
+from .made_up import scores
+
+SIZES = {"de": 200, "en": 50}
+
+
+def iou(table, lang="mean"):
+    return table.set_index(["lang", "metric"]).loc[lang, "iou"]
+
+
+def test_the_mean_weighs_languages_equally_as_the_scorer_does():
+    table = pd.concat([scores(0.2, {"de": 200}), scores(0.8, {"en": 10})])
+    assert iou(estimates(table)).value == pytest.approx(summarise(table)["mean"]["iou"])
+    assert iou(estimates(table)).value == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_interval_is_as_wide_as_theory_says():
+    table = scores(0.5, SIZES)
+    error = np.sqrt((table.groupby("lang").iou.sem() ** 2).sum()) / 2
+    found = iou(estimates(table))
+    assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.08)
+
+
+def test_intervals_depend_on_neither_row_order_nor_other_languages():
+    table = scores(0.5, SIZES)
+    assert estimates(table).equals(estimates(table.sample(frac=1, random_state=0)))
+    assert iou(estimates(table), "en").equals(iou(estimates(table[table.lang == "en"]), "en"))
+
+
+def test_one_answer_gives_no_interval_and_no_p():
+    sizes = {"de": 1, "en": 5}
+    found = differences(scores(0.5, sizes), scores(0.4, sizes, 1))
+    assert iou(found)[["low", "high", "p"]].isna().all()
+    assert iou(found, "en").p_holm == iou(found, "en").p
+
+
+def test_tests_are_paired_by_id_and_match_scipy():
+    first, second = scores(0.52, SIZES), scores(0.5, SIZES, 1)
+    found = differences(first, second.iloc[:9:-1])
+    expected = stats.ttest_rel(first.iou[10:200], second.iou[10:200]).pvalue
+    assert (iou(found, "de").n, iou(found, "de").p) == (190, pytest.approx(expected))
+    # A sum of two languages' differences is Welch's test of one against the other's negative.
+    gaps = first.iou - second.iou
+    welch = stats.ttest_ind(gaps[10:200], -gaps[200:], equal_var=False).pvalue
+    assert iou(found).p == pytest.approx(welch)
+    assert differences(first[:200], second[200:]) is None
+
+
+def test_constant_differences_are_not_overrated():
+    table = scores(0.5, {"en": 3})
+    assert iou(differences(table, table)).p == 1
+    assert iou(differences(table.assign(iou=table.iou + 0.1), table)).p == 0.25
+
+
+def test_holm():
+    found = holm([0.04, 0.01, np.nan, 0.03, 0.6])
+    assert found == pytest.approx([0.09, 0.04, np.nan, 0.09, 0.6], nan_ok=True)
+
+
+def test_a_share_of_zero_still_has_an_interval():
+    found = rate(pd.Series([False] * 70))
+    assert (found["value"], found["high"]) == (0, pytest.approx(0.052, abs=1e-3))

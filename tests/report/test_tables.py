@@ -1,0 +1,133 @@
+import pandas as pd
+import pytest
+
+from halluspan.probe.recipes import BEST, PAPER
+from halluspan.report import published
+from halluspan.report.ablations import ablations
+from halluspan.report.paper_tables import table1, table2, table3, table4, table5
+from halluspan.report.published import CAVEAT
+from halluspan.report.results import SAMPLE_NOTE, Results
+from halluspan.report.robustness import robustness
+from halluspan.report.summaries import baselines, headline, seeds, summary
+from halluspan.report.table import Table
+
+from .made_up import run, scores, sweep
+
+FEW = {"de": 8, "en": 8}
+
+
+def test_table1_notes_the_difference_from_the_paper(tmp_path):
+    counts = published.paper_table(1)
+    counts.assign(train=counts.train.clip(upper=50)).to_csv(tmp_path / "dataset.csv", index=False)
+    text = table1(Results.load(tmp_path)).markdown()
+    assert "differ from the paper's: en -3, es -3, fr -2, total -8" in text
+    assert "test records equal the paper's" in text
+
+
+def test_the_papers_own_scores_take_their_places_on_the_leaderboard(tmp_path):
+    team = published.leaderboard().query("team == 'Deloitte'").set_index("lang")
+    scored = scores(0)
+    run(tmp_path, "best", scored.assign(iou=scored.lang.map(team.iou)))
+    results = Results.load(tmp_path)
+    ranks = published.ranks(results.main).query("metric == 'iou'").set_index("lang")["rank"]
+    assert ranks.to_dict() == team["rank"].to_dict()
+    table = table2(results.main)
+    assert table.shown.set_index("Language").loc["fr", "Ours: IoU rank"] == "1 (30)"
+    assert CAVEAT in table.markdown() and CAVEAT in table.latex()
+    assert summary(results).shown["First by IoU"][0] == "1"
+
+
+@pytest.mark.parametrize(("source", "step"), [("sample", 1), ("benchmark", 2)])
+def test_neither_the_sample_nor_part_of_the_test_set_gets_a_rank(tmp_path, source, step):
+    run(tmp_path, "best", scores(0.8)[::step], source=source)
+    results = Results.load(tmp_path)
+    table = table2(results.main)
+    assert table.data["rank"].isna().all()
+    assert (SAMPLE_NOTE in table.notes) == (source == "sample")
+    assert summary(results).shown["First by IoU"][0] == "–"
+
+
+def test_table3_derives_the_published_widths(tmp_path):
+    model = {"name": "/models/SmolLM2", "blocks": 30, "hidden": 576, "features": 34621}
+    run(tmp_path, "paper-smollm2", scores(0.5, FEW), model=model)
+    run(tmp_path, "best", scores(0.5, FEW), BEST, model=model | {"features": 1777})
+    data = table3(Results.load(tmp_path)).data
+    assert data.query("source == 'published'").total.tolist() == [65569, 172089]
+    parts = data[["attention", "residual", "scales", "other"]][:2].to_numpy().tolist()
+    assert parts == [[0, 1728, 0, 49], [17280, 17280, 61, 0]]
+    assert data.backbone[0] == "SmolLM2"
+
+
+def test_llama_columns_fill_in_by_themselves(tmp_path):
+    run(tmp_path, "paper-llama-3b", scores(0.6, FEW, noise=0))
+    results = Results.load(tmp_path)
+    assert set(table4(results).shown["Ours: paper-llama-1b"]) == {"not run"}
+    assert "not run" in table5(results).csv()
+    run(tmp_path, "paper-llama-1b", scores(0.5, FEW, noise=0))
+    run(tmp_path, "paper-llama-3b-no-context", scores(0.4, FEW, noise=0))
+    results = Results.load(tmp_path)
+    four, five = (t(results).shown.set_index(["Metric", "Language"]) for t in (table4, table5))
+    assert four.loc[("IoU", "mean"), "Ours: difference"] == "−0.100 [−0.100, −0.100]*"
+    assert five.loc[("IoU", "mean"), "Ours: difference"].startswith("+0.200")
+    assert five.loc[("IoU", "mean"), "Published: Llama 3B, no search"] == "0.517"
+
+
+def test_seeds_are_pooled_and_too_few_are_flagged(tmp_path):
+    for seed, name in enumerate(["best", "best-seed1", "best-seed2"]):
+        run(tmp_path, name, scores(0.5 + seed / 10, FEW, noise=0), BEST.changed(seed=seed))
+    run(tmp_path, "paper-xlmr", scores(0.4, FEW, noise=0))
+    run(tmp_path, "paper-xlmr-no-context", scores(0.4, FEW), PAPER.changed(evidence="none"))
+    shown = seeds(Results.load(tmp_path)).shown
+    assert shown.IoU.tolist()[:2] == ["0.600 ± 0.100", "0.400"]
+    assert shown.Seeds.tolist()[:2] == ["3", "1 (fewer than three)"]
+    text = headline(tmp_path)
+    assert "0.600 ± 0.100" in text and CAVEAT in text
+    assert "seed1" not in text and "no-context" not in text
+    assert all(figure in text for figure in ("0.562", "0.551", "0.629", "0.624", "0.649", "0.661"))
+
+
+def test_a_partial_baseline_is_compared_on_its_own_answers(tmp_path):
+    scored = scores(0.6, FEW)
+    run(tmp_path, "best", scored)
+    run(tmp_path, "baseline-logits", scored.assign(iou=scored.iou - 0.25)[::2], None)
+    row = baselines(Results.load(tmp_path)).shown.iloc[1]
+    assert (row["Answers"], row["Lead of best: IoU"][:6]) == ("8", "+0.250")
+
+
+@pytest.mark.parametrize(("cumulative", "last"), [(True, "+0.200"), (False, "+0.300")])
+def test_sweeps_keep_their_order_and_their_odd_names(tmp_path, cumulative, last):
+    levels = {"None": 0.3, "007": 0.4, "0.50": 0.6}
+    trials = {name: scores(level, FEW, noise=0) for name, level in levels.items()}
+    sweep(tmp_path, "ladder", trials, cumulative)
+    sweep(tmp_path, "single", {"only": scores(0.5, FEW)}, folds_by="language")
+    overview, ladder, single, languages = ablations(Results.load(tmp_path))
+    assert ladder.shown.Trial.tolist() == list(levels)
+    assert ladder.shown["IoU: change"][2].startswith(last)
+    assert overview.shown["Highest trial"].tolist() == ["0.50", "only"]
+    assert len(single.shown) == 1
+    assert languages.shown.Language.tolist() == ["de", "en", "mean"] * 2
+
+
+def test_robustness_compares_on_the_same_ids(tmp_path):
+    given = scores(0, {"en": 8}).assign(iou=[0.8, 0.2] * 4, clean=[True] * 2 + [False] * 6)
+    pairs = scores(0, {"en": 8}).assign(iou=[1, 0.5] * 4, clean=[True, False] * 4)
+    checks = pd.concat(
+        [
+            given.assign(check="given", marked=[False] + [True] * 7),
+            given[::2].assign(check="none", iou=0.7, marked=True),
+            pairs.assign(check="pairs", marked=[True, True] + [False, True] * 3),
+        ]
+    )
+    run(tmp_path, "best", given, checks=checks)
+    table = robustness(Results.load(tmp_path))
+    assert table.data.n.tolist() == [8, 4, 2, 4, 4, 4]
+    assert table.data.value.tolist() == pytest.approx([0.5, 0.7, 0.5, 0.25, 1, 0.5])
+    assert table.data.loc[1, ["given", "difference"]].tolist() == pytest.approx([0.8, -0.1])
+
+
+def test_names_cannot_break_markdown_or_latex():
+    shown = pd.DataFrame({"a_b": ["[5] x|y & 50% <b>\n#"]})
+    table = Table("t", "T", shown, shown)
+    assert r"[5] x\|y & 50% \<b> #" in table.markdown()
+    assert r"{[}5{]} x$|$y \& 50\% $<$b$>$ \# \\" in table.latex()
+    assert r"a\_b" in table.latex()
