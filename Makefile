@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: run test setup lint lab reproduce tables wheel
+.PHONY: run test setup lint lab reproduce tables
 
 run: $(READY)
 	$(BIN)/halluspan run --profile demo
@@ -26,9 +26,6 @@ reproduce: $(READY)
 
 tables: $(READY)
 	$(BIN)/halluspan tables results
-
-wheel: $(READY)
-	$(BIN)/python -m build --wheel
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "halluspan needs Python 3.11 or newer: set PYTHON")'

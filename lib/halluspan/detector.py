@@ -24,7 +24,9 @@ from halluspan.report.result import Result, Span
 
 
 class Detector:
-    def __init__(self, probe: Probe, device: str | None = None, precision: Precision | None = None):
+    def __init__(
+        self, probe: Probe, device: str | None = None, precision: Precision | None = None
+    ) -> None:
         self.probe = probe
         features = probe.config.features
         self.extractor = Extractor(
