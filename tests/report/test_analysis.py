@@ -11,6 +11,7 @@ from halluspan.report.analysis import (
     span_type,
 )
 from halluspan.report.side_by_side import side_by_side
+from halluspan.report.stats import estimates
 
 from . import made_up
 
@@ -56,7 +57,9 @@ def test_an_annotator_is_never_part_of_their_own_reference():
 def test_the_benchmarks_annotators_agree_as_known(benchmark_data):
     records = load_benchmark("test")
     agreement = Analysis(records, [Labels()] * len(records)).agreement()
-    assert agreement.groupby("lang").annotator.mean().mean() == pytest.approx(0.63, abs=0.02)
+    means = estimates(agreement, ["annotator", "detector"])
+    means = means.pivot(index="lang", columns="metric", values="value")
+    assert means.annotator["mean"] == pytest.approx(0.63, abs=0.01)
 
 
 def test_any_record_shows_beside_its_prediction():

@@ -68,6 +68,7 @@ def test_any_subset_gives_every_table(tmp_path, kept):
     report = Report(tmp_path / "some")
     assert all(t.markdown() and t.csv() and t.latex() for t in report.tables.values())
     assert "not run" in report.tables["table4"].markdown()
+    assert SAMPLE_NOTE in report.tables["table1"].notes or kept != "dataset.csv"
     assert "summary" in report.figures
 
 

@@ -1,3 +1,5 @@
+import zlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,6 +28,14 @@ def test_the_interval_is_as_wide_as_theory_says():
     error = np.sqrt((table.groupby("lang").iou.sem() ** 2).sum()) / 2
     found = iou(estimates(table))
     assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.08)
+
+
+def test_a_languages_interval_is_that_of_scipys_bootstrap():
+    table = scores(0.5, {"en": 50}).sort_values("id")
+    rng = np.random.default_rng(zlib.crc32(b"en"))
+    expected = stats.bootstrap([table.iou], np.mean, n_resamples=2000, method="percentile", rng=rng)
+    found = iou(estimates(table), "en")
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval)
 
 
 def test_intervals_depend_on_neither_row_order_nor_other_languages():

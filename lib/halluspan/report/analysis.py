@@ -143,7 +143,7 @@ def errors_by(answers: pd.DataFrame, column: str, at_least: int = 1) -> pd.DataF
 def coverage_by_type(spans: pd.DataFrame) -> pd.DataFrame:
     """Per type of span: how much of a gold span is found, and how much of a predicted one holds."""
     sides = {"gold": "found", "predicted": "confirmed"}
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for side, name in sides.items():
         covered = spans[spans.side == side].groupby("type", observed=False).covered
         columns |= {f"{side}_spans": covered.size(), name: covered.mean()}

@@ -51,7 +51,7 @@ class Report:
         note = " ".join(notes_of([*results.runs.values(), *results.sweeps.values()]))
         made = {"summary": figures.standings(tables["summary"], note)}
         if results.counts is not None:
-            sample = SAMPLE_NOTE if SAMPLE_NOTE in note else ""
+            sample = SAMPLE_NOTE if SAMPLE_NOTE in tables["table1"].notes else ""
             made["samples"] = plots.samples_per_language(results.counts, sample)
         if context := figures.context_effect(tables["table5"], note):
             made["context"] = context

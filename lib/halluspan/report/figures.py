@@ -15,14 +15,15 @@ _LINES = "Lines are 95% bootstrap intervals."
 
 
 def standings(summary: Table, note: str) -> Plot:
-    """Every system's mean, ours and published."""
+    """Every system's mean, ours and published. The baselines would squeeze the rest together."""
+    data = summary.data[~summary.data.system.str.startswith("Ours: baseline-")]
 
     def draw(axes: Axes, rows: pd.DataFrame, places: pd.Series) -> None:
         for series, source in enumerate(("ours", "published")):
             chosen = rows.source == source
             dots(axes, rows[chosen], places[chosen], series, across=True)
 
-    return _listed(summary.data, "system", summary.title, f"{_LINES} {note} {CAVEAT}", draw)
+    return _listed(data, "system", summary.title, f"{_LINES} {note} {CAVEAT}", draw)
 
 
 def sweep(table: Table, note: str) -> Plot:

@@ -31,7 +31,9 @@ def table1(results: Results) -> Table:
     data = counted.add_prefix("ours_").join(paper.add_prefix("published_"), how="outer")
     data.loc["total"] = data.sum(min_count=1)
     data = data.astype("Int64")
-    sample = any(one.data == "sample" for one in [*results.runs.values(), *results.sweeps.values()])
+    sources = {one.data for one in [*results.runs.values(), *results.sweeps.values()]}
+    # With no manifest to say which data was counted, only the benchmark has the paper's test set.
+    sample = "sample" in sources if sources else counted.test.sum() != paper.test.sum()
     ours = "Ours (sample)" if sample else "Ours"
     shown = {f"{ours}: {split}": data[f"ours_{split}"] for split in paper}
     shown |= {f"Published: {split}": data[f"published_{split}"] for split in paper}

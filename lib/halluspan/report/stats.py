@@ -7,6 +7,7 @@ added. The intervals cover the choice of answers, not the seed of training.
 
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ def estimates(
     """
     groups = _groups(scores, metrics, by)
     means = np.array([values.mean(1) for values in groups.values()])
-    draws = np.array([_resampled(name, values) for name, values in groups.items()])
+    draws = np.array([values @ _weights(name, values.shape[1]) for name, values in groups.items()])
     low, high = np.quantile([*draws, draws.mean(0)], [LEVEL / 2, 1 - LEVEL / 2], axis=-1)
     sizes = [values.shape[1] for values in groups.values()]
     return pd.DataFrame(
@@ -86,13 +87,18 @@ def _groups(scores: pd.DataFrame, metrics: Sequence[str], by: str) -> dict[str, 
     return {name: values[:, names == name] for name in dict.fromkeys(names.tolist())}
 
 
-def _resampled(name: str, values: np.ndarray) -> np.ndarray:
-    if values.shape[1] < 2:
-        return np.full((len(values), RESAMPLES), np.nan)
-    rng = np.random.default_rng(zlib.crc32(name.encode()))
-    return stats.bootstrap(
-        (values,), np.mean, n_resamples=RESAMPLES, axis=-1, method="percentile", rng=rng
-    ).bootstrap_distribution
+@lru_cache(maxsize=32)
+def _weights(name: str, size: int) -> np.ndarray:
+    """Each answer's share of each resample.
+
+    scipy's `bootstrap` gives the same intervals, but draws anew for each of a report's thousand
+    groups, which takes several times as long as a product with these.
+    """
+    if size < 2:
+        return np.full((size, RESAMPLES), np.nan)
+    drawn = np.random.default_rng(zlib.crc32(name.encode())).integers(size, size=(RESAMPLES, size))
+    places = drawn * RESAMPLES + np.arange(RESAMPLES)[:, None]
+    return np.bincount(places.ravel(), minlength=drawn.size).reshape(size, RESAMPLES) / size
 
 
 def _p_value(groups: list[np.ndarray]) -> np.ndarray:

@@ -36,7 +36,8 @@ def headline(results_dir: str | Path) -> str:
     runs = [group[0] for group in groups]
     data, shown = _standings(runs)
     repeats = [
-        f"Over {len(group)} seeds, {group[0].name} has "
+        f"Over {len(group)} seeds{' (fewer than three)' if len(group) < ENOUGH_SEEDS else ''}, "
+        f"{group[0].name} has "
         + " and ".join(f"{NAMES[row['metric']]} {_spread(row)}" for row in _over_seeds(group))
         + " (mean ± standard deviation)."
         for group in groups
