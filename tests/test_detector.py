@@ -91,7 +91,7 @@ def test_another_backbone_is_refused(copy, decoder):
 
 def test_other_features_are_refused(copy):
     edit(copy, lambda saved: saved["config"]["features"].update(layers=[1]))
-    with pytest.raises(InputError, match=r"trained on 105 features.*gives 65"):
+    with pytest.raises(InputError, match=r"trained on 108 features.*gives 68"):
         Detector.load(copy)
 
 

@@ -29,9 +29,8 @@ sweeps:
     title: Settings of the paper's head, on XLM-R
     like: paper-xlmr
     trials:
-      3 epochs, reach 256: {}
-      reach 64: {training: {reach: 64}}
-      6 epochs: {training: {epochs: 6}}
+      64 units, 2 epochs: {head: {hidden: 64}, training: {epochs: 2}}
+      128 units, 3 epochs: {head: {hidden: 128}, training: {epochs: 3}}
 
   ladder:
     title: From the paper's recipe to best, before adapters
@@ -50,7 +49,7 @@ sweeps:
           {rules: [threshold, expected_iou], by_word: true, calibrate: true, floor: true}
       varied evidence:
         training: {variants: {english: 0.1, none: 0.15, unrelated: 0.1, snippets: 0.1}}
-      right answers: {training: {pairs: 0.3}, decoding: {false_alarms: 0.06}}
+      right answers: {training: {pairs: 0.5}, decoding: {false_alarms: 0.06}}
       three heads: {head: {members: 3}}
 
   hooks-xlmr:

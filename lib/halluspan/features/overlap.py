@@ -22,7 +22,10 @@ _PER_WORD = (
     "new_number", "new_name", "in_best_for_question", "in_best_for_sentence",
 )  # fmt: skip
 _PER_PLACE = ("sentence_overlap", "first_sentence", "position", "distance")
-_PER_ANSWER = ("answer_overlap", "question_overlap", "has_evidence", "answer_length")
+_PER_ANSWER = (
+    "answer_overlap", "question_overlap", "has_evidence", "answer_length",
+    "newest_number", "newest_name", "best_sentence_overlap",
+)  # fmt: skip
 OVERLAP_FEATURES = _PER_WORD + _PER_PLACE + _PER_ANSWER
 
 
@@ -80,8 +83,13 @@ def overlap_features(record: Record, passages: Passages, relevant: set[int]) -> 
     places = np.arange(length)
     per_place[:, 2], per_place[:, 3] = places / length, _log_length(places)
     asked = _mean([evidence.share(word) for word in words(record.question)])
-    per_answer = np.array([_mean(found), asked, bool(relevant), _log_length(length)], np.float32)
-    return np.hstack([per_word, per_place, np.tile(per_answer, (length, 1))])
+    column = dict(zip(_PER_WORD, per_word.T, strict=True))
+    per_answer = (
+        _mean(found), asked, bool(relevant), _log_length(length),
+        column["new_number"].max(), column["new_name"].max(),
+        column["in_best_for_sentence"].sum() / max(column["word"].sum(), 1),
+    )  # fmt: skip
+    return np.hstack([per_word, per_place, np.tile(np.array(per_answer, np.float32), (length, 1))])
 
 
 def _mean(values: list[float]) -> float:

@@ -52,16 +52,17 @@ class InSequence(nn.Module):
         self.ahead = nn.LSTM(config.hidden, config.hidden // 2, batch_first=True)
         self.back = nn.LSTM(config.hidden, config.hidden // 2, batch_first=True)
         self.dropout = nn.Dropout(config.dropout)
-        self.out = nn.Linear(2 * config.hidden + config.hidden // 2 * 2, 1)
+        self.out = nn.Linear(3 * config.hidden + config.hidden // 2 * 2, 1)
 
     def forward(self, hidden: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         answers = hidden.split(lengths)
         ahead, _ = self.ahead(pad_sequence(list(answers), batch_first=True))
         back, _ = self.back(pad_sequence([answer.flip(0) for answer in answers], batch_first=True))
-        rows = [
-            torch.cat([own, left[:n], right[:n].flip(0), own.mean(0).expand(n, -1)], dim=1)
-            for own, left, right, n in zip(answers, ahead, back, lengths, strict=True)
-        ]
+        rows = []
+        for own, left, right, n in zip(answers, ahead, back, lengths, strict=True):
+            # A maximum is several times a mean; unscaled, it would dominate the first steps.
+            whole = torch.cat([own.mean(0), own.amax(0) / 4]).expand(n, -1)
+            rows.append(torch.cat([own, left[:n], right[:n].flip(0), whole], dim=1))
         return self.out(self.dropout(torch.cat(rows)))
 
 
@@ -104,11 +105,11 @@ class Head(nn.Module):
 
     def forward(self, rows: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         """Logits, one column per member."""
-        rows = (rows - self.mean).mul_(self.scale).clamp_(-6, 6)
-        wide = rows[:, : self.split]
+        rows = rows.to(torch.float32, copy=True).sub_(self.mean).mul_(self.scale).clamp_(-6, 6)
+        weight = self.wide.weight
         if self.training:  # one mask per pass: one per token would cost more than the layer
-            wide = wide * self.dropout(torch.ones_like(wide[:1]))
-        hidden = self.wide(wide)
+            weight = weight * self.dropout(torch.ones_like(weight[:1]))
+        hidden = nn.functional.linear(rows[:, : self.split], weight, self.wide.bias)
         if self.narrow is not None:
             hidden = hidden + self.narrow(rows[:, self.split :])
         parts = self.dropout(hidden.relu()).chunk(len(self.members), dim=1)

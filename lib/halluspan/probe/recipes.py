@@ -25,7 +25,7 @@ BEST = RunConfig(
         labels="soft",
         epochs=4,
         variants={"english": 0.1, "none": 0.15, "unrelated": 0.1, "snippets": 0.1},
-        pairs=0.3,
+        pairs=0.5,
     ),
     adapter=AdapterConfig(),
     decoding=DecodingConfig(
