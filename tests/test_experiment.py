@@ -22,10 +22,11 @@ from halluspan.experiment.inputs import gather_context
 from halluspan.experiment.notebooks import run_notebooks
 from halluspan.experiment.profile import Profile
 from halluspan.experiment.runs import execute_run
-from halluspan.experiment.study import SAMPLE_NOTICE, Study
+from halluspan.experiment.study import Study
 from halluspan.features.store import FeatureStore
 from halluspan.files import shipped
 from halluspan.probe.fitting import Trainer
+from halluspan.report.results import SAMPLE_NOTE
 
 NOTEBOOKS = sorted(shipped("notebooks").glob("*.ipynb"))
 
@@ -61,7 +62,7 @@ def test_every_notebook_executes_through_papermill(profile, tmp_path):
     report = run_notebooks(profile(keep_notebooks=True), tmp_path / "out").read_text(
         encoding="utf-8"
     )
-    assert len(NOTEBOOKS) == 7 and SAMPLE_NOTICE in report and report.count("<img") >= 7
+    assert len(NOTEBOOKS) == 7 and SAMPLE_NOTE in report and report.count("<img") >= 7
     for source in NOTEBOOKS:
         executed = nbformat.read(tmp_path / "out/results/notebooks" / source.name, 4)
         assert all(cell.execution_count for cell in executed.cells if cell.cell_type == "code")
@@ -172,7 +173,7 @@ def test_train_names_the_line_without_labels(tmp_path):
     result = CliRunner().invoke(
         app, ["train", str(tmp_path / "a.jsonl"), "-o", str(tmp_path / "d")]
     )
-    assert isinstance(result.exception, InputError) and "a.jsonl:2" in str(result.exception)
+    assert isinstance(result.exception, InputError) and "a.jsonl, line 2" in str(result.exception)
     assert not (tmp_path / "d").exists()
 
 

@@ -18,6 +18,7 @@ from halluspan.features.extractor import Extractor
 from halluspan.features.windows import Example
 from halluspan.files import SHIPPED_DETECTOR
 from halluspan.probe.adapters import merge
+from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
 from halluspan.report.result import Result, Span
@@ -85,10 +86,9 @@ class Detector:
         self, records: Iterable[Record], *, threshold: float | None = None
     ) -> Iterator[Result]:
         """Results in input order, holding only a few records at a time."""
+        check_threshold(threshold)
         decoder = self.probe.decoder
         if threshold is not None:
-            if not 0 < threshold <= 1:
-                raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
             decoder = decoder.changed(rule="threshold", threshold=threshold)
         return (_result(example, raw, decoder) for example, raw in self.predict(records))
 

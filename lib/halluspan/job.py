@@ -18,6 +18,7 @@ from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, 
 from halluspan.features.config import Precision
 from halluspan.files import SHIPPED_DETECTOR, digest, file_digest
 from halluspan.journal import Journal, Line, record_key
+from halluspan.probe.config import check_threshold
 from halluspan.report.result import Result
 
 Done = Generator[tuple[str, Line], None, None]
@@ -37,8 +38,7 @@ class Job:
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        if self.threshold is not None and not 0 < self.threshold <= 1:
-            raise InputError(f"The threshold must be above 0 and at most 1, not {self.threshold}.")
+        check_threshold(self.threshold)
         if not (self.folder / "detector.json").is_file():
             raise InputError(
                 f"{self.folder}: no detector.json here. `halluspan train` makes a detector."

@@ -7,6 +7,12 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress(label: str, items: Iterable[Any] | None = None, total: int | None = None) -> tqdm:
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return tqdm(items, label, total, leave=False, mininterval=0.5, disable=not watched)
+def progress(
+    label: str,
+    items: Iterable[Any] | None = None,
+    total: int | None = None,
+    done: int = 0,
+    hidden: bool = False,
+) -> tqdm:
+    shown = not hidden and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    return tqdm(items, label, total, leave=False, mininterval=0.5, initial=done, disable=not shown)

@@ -13,11 +13,10 @@ from halluspan.data.records import Record
 from halluspan.evidence.llm import LlmPlanner
 from halluspan.evidence.source import RetrievalError
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = os.environ.get("HALLUSPAN_TEST_SERVE")
 
 pytestmark = pytest.mark.skipif(
-    not os.environ.get("HALLUSPAN_TEST_SERVE"),
-    reason=f"set HALLUSPAN_TEST_SERVE=1 to serve a downloaded {MODEL}",
+    not MODEL, reason="set HALLUSPAN_TEST_SERVE to the name of a downloaded chat model"
 )
 
 
@@ -51,7 +50,7 @@ def test_a_real_server_is_understood(served):
     try:
         plan = planner.plan(Record("Paris is in France.", "Where is Paris?"))
     except RetrievalError as error:
-        # So small a model rarely follows the prompt, and what it writes must not pass for a list.
+        # A very small model rarely follows the prompt, and what it writes must not pass for a list.
         assert "cut off at the token limit" in str(error) or "wrote no list" in str(error)
         print(error)
     else:

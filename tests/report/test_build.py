@@ -80,9 +80,13 @@ def test_any_subset_gives_every_table(tmp_path, kept):
         ("manifest.json", "[]", "no format_version"),
         ("manifest.json", "{", "manifest.json: not valid JSON"),
         ("scores.csv", "", "scores.csv: not valid CSV"),
-        ("scores.csv", "id,lang,iou\n", "scores.csv:1: no column spearman"),
-        ("scores.csv", "id,lang,iou,spearman\na,en,1,1\nb,en,,1\n", "csv:3: iou is not a number"),
-        ("scores.csv", "id,lang,iou,spearman\na,en,1,1\na,en,1,1\n", "csv:3: the id a is repeated"),
+        ("scores.csv", "id,lang,iou\n", "scores.csv, line 1: no column spearman"),
+        ("scores.csv", "id,lang,iou,spearman\na,en,1,1\nb,en,,1\n", "line 3: iou is not a number"),
+        (
+            "scores.csv",
+            "id,lang,iou,spearman\na,en,1,1\na,en,1,1\n",
+            "line 3: the id a is repeated",
+        ),
     ],
 )
 def test_damaged_results_are_named_and_nothing_is_written(tmp_path, file, text, message):

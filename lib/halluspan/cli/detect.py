@@ -21,6 +21,7 @@ from halluspan.data.writers import is_stream, refuse_overwrite, with_columns, wr
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.features.config import Precision
+from halluspan.progress import progress
 
 if TYPE_CHECKING:
     from halluspan.job import Job
@@ -139,8 +140,6 @@ def detect(
 def _detect_all(
     job: "Job", records: Inputs, output: Path | None, html: Path | None, keep_columns: bool
 ) -> None:
-    from tqdm import tqdm
-
     from halluspan.journal import open_journal
 
     causes: Counter[str] = Counter()
@@ -150,15 +149,12 @@ def _detect_all(
             journal = stack.enter_context(open_journal(output, job.digest(records.digest)))
             if journal:
                 log.info("Resuming after %d of %d records.", len(journal), len(records))
-            with tqdm(
-                total=len(records), initial=len(journal), unit="record", disable=None, leave=False
-            ) as bar:
+            with progress("records", total=len(records), done=len(journal)) as bar:
                 lines = job.resume(records, journal, bar.update)
         else:
             journal, done = None, stack.enter_context(closing(job.run(records)))
             # On a terminal the lines themselves are the progress, and a bar would garble them.
-            hidden = True if sys.stdout.isatty() else None
-            bar = tqdm(done, total=len(records), unit="record", disable=hidden, leave=False)
+            bar = progress("records", done, len(records), hidden=sys.stdout.isatty())
             lines = (line for _, line in stack.enter_context(bar))
         rows = _rows(records, lines, html, keep_columns, causes)
         write_rows(stack.enter_context(closing(rows)), output)

@@ -23,6 +23,7 @@ from halluspan.evidence.retrieve import (
     Retrieved,
     Retriever,
 )
+from halluspan.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +67,6 @@ def evidence(
     encoding: Encoding = None,
 ) -> None:
     """Retrieve evidence for each record, and write it as the record's context."""
-    from tqdm import tqdm
-
     refuse_overwrite([output], files)
     refuse_output_in_source(output, source)
     causes: Counter[str] = Counter()
@@ -79,8 +78,7 @@ def evidence(
 
         def rows() -> Iterator[dict[str, Any]]:
             nonlocal empty
-            found = retriever.retrieve(records)
-            for result in tqdm(found, total=len(records), unit="record", disable=None, leave=False):
+            for result in progress("evidence", retriever.retrieve(records), len(records)):
                 if result.error:
                     causes[result.error] += 1
                 elif not result.record.context:

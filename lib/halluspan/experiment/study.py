@@ -15,18 +15,10 @@ from halluspan.data.writers import record_row, write_rows
 from halluspan.errors import HalluspanError
 from halluspan.experiment.profile import Profile, profile_path
 from halluspan.files import CHECKOUT, file_digest, write_text
+from halluspan.report.results import data_note
 
 Split = Literal["train", "test"]
 SPLITS: tuple[Split, ...] = ("train", "test")
-
-SAMPLE_NOTICE = (
-    "The figures here come from the bundled sample, which is small, model-written and "
-    "model-labelled. They show that the pipeline works; they are not benchmark results."
-)
-RECORDED_NOTICE = (
-    "The recorded evidence is a search-backed LLM's written answer to the question, "
-    "cleaner than search snippets."
-)
 
 
 @dataclass(frozen=True)
@@ -46,12 +38,7 @@ class Study:
 
     @property
     def notice(self) -> str:
-        """What a reader must know about any figure of this study."""
-        if self.profile.data == "sample":
-            return SAMPLE_NOTICE
-        evidence = f"The evidence comes from {Path(self.profile.evidence).name}."
-        recorded = self.profile.evidence == "recorded"
-        return f"The figures here come from Mu-SHROOM. {RECORDED_NOTICE if recorded else evidence}"
+        return data_note(self.profile.data, Path(self.profile.evidence).name)
 
     def provenance(self) -> dict[str, Any]:
         sample = self.profile.data == "sample"

@@ -29,15 +29,15 @@ class FeatureConfig(Settings):
     """The backbone's arithmetic; `auto` takes the fastest on this machine."""
     prompt: Literal["paper", "plain"] = "paper"
     """The paper's four sections, or just evidence, question and answer."""
-    window: int = Field(512, ge=64)
+    window: int = Field(default=512, ge=64)
     """Tokens per forward pass. A longer answer takes several overlapping windows."""
-    answer_share: float = Field(0.67, ge=0.1, le=0.9)
+    answer_share: float = Field(default=0.67, ge=0.1, le=0.9)
     """The share of a window's room that the answer may take when evidence competes for it."""
     selection: Literal["relevance", "position"] = "relevance"
     """Which evidence fills the room that is left."""
-    hooks: tuple[str, ...] = Field(PAPER_HOOKS, min_length=1)
+    hooks: tuple[str, ...] = Field(default=PAPER_HOOKS, min_length=1)
     """TransformerLens names, within a block or whole. `hook_match` is ours: see matching.py."""
-    layers: tuple[int, ...] | None = Field(None, min_length=1)
+    layers: tuple[int, ...] | None = Field(default=None, min_length=1)
     """The blocks to read, from 0; by default all."""
     overlap: bool = False
     """Add word-overlap features."""

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
+from halluspan.errors import InputError
 from halluspan.features.config import FeatureConfig
 from halluspan.settings import Settings
 
@@ -18,7 +19,7 @@ class HeadConfig(Settings):
     """Units in the first layer."""
     members: PositiveInt = 1
     """Heads trained side by side, whose probabilities are averaged."""
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
     """On the activations and on the hidden units."""
 
 
@@ -31,16 +32,16 @@ class TrainingConfig(Settings):
     learning_rate: PositiveFloat = 2e-3
     reach: PositiveFloat = 256
     """The layer that reads the activations learns at `learning_rate * reach / width`."""
-    length_power: float = Field(0.7, ge=0, le=1)
+    length_power: float = Field(default=0.7, ge=0, le=1)
     """A token weighs (answer length) ** -length_power, as the metrics average over answers."""
     variants: dict[Variant, float] = Field(default_factory=dict)
     """The chance that an epoch sees a record with each other kind of evidence."""
-    pairs: float = Field(0, ge=0, le=1)
+    pairs: float = Field(default=0, ge=0, le=1)
     """The share of the right-and-wrong pairs that each epoch draws."""
-    folds: int = Field(3, ge=2)
+    folds: int = Field(default=3, ge=2)
     folds_by: Literal["question", "language"] = "question"
     """`language` leaves one language out at a time."""
-    share: float = Field(1, gt=0, le=1)
+    share: float = Field(default=1, gt=0, le=1)
     """The share of the training records that is used."""
 
     @field_validator("variants")
@@ -60,7 +61,7 @@ class TrainingConfig(Settings):
 
 
 class AdapterConfig(Settings):
-    layers: tuple[int, ...] = Field((4, 5, 6, 7, 8, 9), min_length=1)
+    layers: tuple[int, ...] = Field(default=(4, 5, 6, 7, 8, 9), min_length=1)
     """The blocks whose linear layers get low-rank adapters."""
     rank: PositiveInt = 16
     warm_up: PositiveInt = 2
@@ -72,7 +73,7 @@ class AdapterConfig(Settings):
 
 
 class DecodingConfig(Settings):
-    rules: tuple[Rule, ...] = Field(("threshold",), min_length=1)
+    rules: tuple[Rule, ...] = Field(default=("threshold",), min_length=1)
     """The rules that cross-validation chooses among."""
     by_word: bool = False
     """Give all the characters of a word their mean probability."""
@@ -80,8 +81,14 @@ class DecodingConfig(Settings):
     """Fit Platt scaling."""
     floor: bool = False
     """Set low probabilities to 0 in soft labels, where gold labels tie."""
-    false_alarms: float = Field(1, ge=0, le=1)
+    false_alarms: float = Field(default=1, ge=0, le=1)
     """The most right answers among the pairs that may get a span, out of fold."""
+
+
+def check_threshold(threshold: float | None) -> None:
+    """Refuse a user's threshold that no probability could be compared with."""
+    if threshold is not None and not 0 < threshold <= 1:
+        raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
 
 
 class RunConfig(Settings):

@@ -44,7 +44,8 @@ def token_losses(
     rows = feature_vectors(examples, (part.to(device) for part in activations(examples)))
     logits = head(rows, lengths)
     targets = torch.from_numpy(np.concatenate([_targets(e, config) for e in examples]))
-    weights = torch.from_numpy(np.repeat(np.float32(lengths) ** -config.length_power, lengths))
+    per_answer = np.array(lengths, np.float32) ** -config.length_power
+    weights = torch.from_numpy(np.repeat(per_answer, lengths))
     losses = binary_cross_entropy_with_logits(
         logits, targets.to(device)[:, None].expand_as(logits), reduction="none"
     )

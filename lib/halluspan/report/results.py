@@ -41,11 +41,7 @@ class Outcome:
 
     @property
     def note(self) -> str:
-        """What a reader must know about its figures."""
-        if self.data == "sample":
-            return SAMPLE_NOTE
-        evidence = self.manifest["data"]["evidence"]
-        return EVIDENCE_NOTE if evidence == "recorded" else f"Our evidence comes from {evidence}."
+        return data_note(self.data, self.manifest["data"]["evidence"])
 
 
 class Run(Outcome):
@@ -132,6 +128,13 @@ class Results:
         return [list(group.values()) for group in groups.values()]
 
 
+def data_note(source: str, evidence: str) -> str:
+    """What a reader must know about any figure from this data and this evidence."""
+    if source == "sample":
+        return SAMPLE_NOTE
+    return EVIDENCE_NOTE if evidence == "recorded" else f"Our evidence comes from {evidence}."
+
+
 def notes_of(outcomes: Iterable[Outcome | None]) -> list[str]:
     return list(dict.fromkeys(outcome.note for outcome in outcomes if outcome))
 
@@ -160,7 +163,9 @@ def _scores(manifest: Path, *keys: str) -> pd.DataFrame:
     path = manifest.with_name("scores.csv")
     scores = _read_csv(path, [*keys, "id", "lang"], METRICS)
     if (repeated := scores.index[scores.duplicated([*keys, "id"])]).size:
-        raise InputError(f"{path}:{repeated[0] + 2}: the id {scores.id[repeated[0]]} is repeated.")
+        raise InputError(
+            f"{path}, line {repeated[0] + 2}: the id {scores.id[repeated[0]]} is repeated."
+        )
     return scores
 
 
@@ -174,10 +179,10 @@ def _read_csv(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.Da
     except ValueError as error:
         raise InputError(f"{path}: not valid CSV: {str(error).strip()}") from None
     if missing := [column for column in (*texts, *numbers) if column not in table]:
-        raise InputError(f"{path}:1: no column {', '.join(missing)}.")
+        raise InputError(f"{path}, line 1: no column {', '.join(missing)}.")
     if table.empty:
         raise InputError(f"{path}: no rows.")
     for column in numbers:
         if (bad := table.index[~np.isfinite(pd.to_numeric(table[column], errors="coerce"))]).size:
-            raise InputError(f"{path}:{bad[0] + 2}: {column} is not a number.")
+            raise InputError(f"{path}, line {bad[0] + 2}: {column} is not a number.")
     return table
