@@ -11,7 +11,6 @@ import pytest
 
 from halluspan.data.records import Record
 from halluspan.evidence.llm import LlmPlanner
-from halluspan.evidence.source import RetrievalError
 
 MODEL = os.environ.get("HALLUSPAN_TEST_SERVE")
 
@@ -47,15 +46,7 @@ def served(quick, monkeypatch):
 
 def test_a_real_server_is_understood(served):
     planner = LlmPlanner(MODEL, max_tokens=64)
-    try:
-        plan = planner.plan(Record("Paris is in France.", "Where is Paris?"))
-    except RetrievalError as error:
-        # A very small model rarely follows the prompt, and what it writes must not pass for a list.
-        assert "cut off at the token limit" in str(error) or "wrote no list" in str(error)
-        print(error)
-    else:
-        assert plan.claims and plan.queries
-        print(plan)
-    print(planner.usage)
-    assert planner.usage.prompt_tokens > 100
-    assert 0 < planner.usage.completion_tokens <= 64 * planner.usage.requests
+    plan = planner.plan(Record("Paris is in France.", "Where is Paris?"))
+    assert "Paris" in plan.claims[0] and "Paris" in plan.queries[0]
+    assert planner.usage.requests == 2 and planner.usage.prompt_tokens > 100
+    assert 0 < planner.usage.completion_tokens <= 128
