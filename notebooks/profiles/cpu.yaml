@@ -23,6 +23,19 @@ runs:
     like: best
     keep_predictions: true
     checks: {none: 1, unrelated: 4, fp32: 4, pairs: 1}
+  best-seed1:
+    like: best
+    changes: {seed: 1}
+    checks: {pairs: 1}
+  best-seed2:
+    like: best
+    changes: {seed: 2}
+    checks: {pairs: 1}
+  # The ladder's last rung is this run against best: cross-validation keeps the backbone frozen.
+  best-frozen:
+    like: best
+    changes: {adapter: null}
+    checks: {pairs: 1}
 
 sweeps:
   head:
