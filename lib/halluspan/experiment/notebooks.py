@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 import papermill
 from nbconvert import HTMLExporter
+from traitlets.config import Config
 
 from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment.profile import profile_path
@@ -28,7 +29,7 @@ pre {{ white-space: pre-wrap; font-size: 13px; margin: 0 }} img {{ max-width: 10
 .anchor-link {{ display: none }}
 .output_area {{ overflow-x: auto; margin: .5rem 0 }} section {{ border-top: 2px solid #ccc }}
 table {{ border: 0; border-collapse: collapse; font-size: 14px }}
-td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: .15rem .5rem }}
+td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: .15rem .5rem; text-align: left }}
 .notice {{ background: #fff4d6; padding: 1rem }}
 </style>
 <h1>halluspan report</h1><p class="notice">{notice}</p><nav><p>{contents}</p></nav>
@@ -73,6 +74,7 @@ def _execute(source: Path, target: Path, parameters: dict) -> nbformat.NotebookN
             target,
             parameters,
             kernel_name="python3",
+            config=Config(KernelManager={"transport_encryption": "auto"}),
             progress_bar={"desc": source.stem, "leave": False},
             stderr_file=sys.stderr if sys.stderr.isatty() else None,
         )
