@@ -1,6 +1,5 @@
 """The detector: a backbone and a trained probe, from records to marked spans."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,9 +11,9 @@ import torch
 from halluspan.data.readers import read_records
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.evidence.text import sentence_spans
 from halluspan.features.config import Precision
 from halluspan.features.extractor import Extractor
+from halluspan.features.nearest import Resemblance
 from halluspan.features.windows import Example
 from halluspan.files import SHIPPED_DETECTOR
 from halluspan.probe.adapters import merge
@@ -90,24 +89,28 @@ class Detector:
         decoder = self.probe.decoder
         if threshold is not None:
             decoder = decoder.changed(rule="threshold", threshold=threshold)
-        return (_result(example, raw, decoder) for example, raw in self.predict(records))
+        return (_result(*found, decoder) for found in self.predict(records))
 
-    def predict(self, records: Iterable[Record]) -> Iterator[tuple[Example, np.ndarray]]:
+    def predict(
+        self, records: Iterable[Record]
+    ) -> Iterator[tuple[Example, np.ndarray, Resemblance]]:
         """The head's own probability for each character, before the decoder."""
         for group in self.extractor.groups(map(self.extractor.prepare, records)):
+            resemblance = Resemblance(self.extractor.names)
             with torch.no_grad():
-                activations = self.extractor.activations(group)
-            yield from zip(group, map(self.probe.head.predict, group, activations), strict=True)
+                activations = self.extractor.activations(group, watch=resemblance.watch)
+            for example, own in zip(group, activations, strict=True):
+                yield example, self.probe.head.predict(example, own), resemblance
 
 
-def _result(example: Example, raw: np.ndarray, decoder: Decoder) -> Result:
+def _result(
+    example: Example, raw: np.ndarray, resemblance: Resemblance, decoder: Decoder
+) -> Result:
     record, probabilities = example.record, decoder.calibrate(raw, example.record.answer)
     labels = decoder.labels(probabilities)
-    sentences = sentence_spans(record.answer) or [(0, 0)]
     spans = []
     for start, end in labels.hard:
-        first, last = sentences[max(bisect_right(sentences, start, key=lambda s: s[0]) - 1, 0)]
-        nearest = example.passages.nearest(record.question, record.answer[first : max(last, end)])
+        nearest = resemblance.nearest(example, start, end)
         probability = round(float(probabilities[start:end].mean()), 4)
         spans.append(Span(start, end, record.answer[start:end], probability, nearest))
     return Result(record, spans, probabilities, labels)

@@ -106,7 +106,7 @@ def predict(
 
     def raw(chunk: Sequence[Record]) -> Iterator[np.ndarray]:
         if not stored:
-            return (probabilities for _, probabilities in detector.predict(chunk))
+            return (probabilities for _, probabilities, _ in detector.predict(chunk))
         examples = [extractor.prepare(record) for record in chunk]
         store.fill(examples)
         return (probe.head.predict(example, store.read(example)) for example in examples)

@@ -1,6 +1,6 @@
 """Run windows through a backend in batches, and keep only the answer tokens' activations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 import torch
@@ -13,6 +13,9 @@ from halluspan.features.windows import Window
 CPU_BATCH_TOKENS = 1024
 """Larger batches fall out of a CPU's cache."""
 GPU_BATCH_TOKENS = 16384
+
+Watcher = Callable[[str, Window, torch.Tensor], None]
+"""Sees a hook's activation at every token of a window, before all but the answer is dropped."""
 
 
 def source_of(name: str) -> str:
@@ -37,7 +40,9 @@ class Reader:
             self._derived.setdefault(source_of(name), []).append(name)
         self._copies = torch.cuda.Stream(device) if device.type == "cuda" else None
 
-    def __call__(self, windows: Sequence[Window], to_host: bool = False) -> list[torch.Tensor]:
+    def __call__(
+        self, windows: Sequence[Window], to_host: bool = False, watch: Watcher | None = None
+    ) -> list[torch.Tensor]:
         """A matrix of (answer tokens, features) for each window, in the order given."""
         waiting = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
         done: dict[int, torch.Tensor] = {}
@@ -47,7 +52,7 @@ class Reader:
             chosen = [i for i in chosen if len(windows[i].ids) >= longest * (1 - self.padding)]
             batch = [windows[i] for i in chosen]
             try:
-                rows = self._pass(batch)
+                rows = self._pass(batch, watch)
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise HalluspanError(
@@ -63,7 +68,7 @@ class Reader:
             self._copies.synchronize()
         return [done[i] for i in range(len(windows))]
 
-    def _pass(self, batch: list[Window]) -> torch.Tensor:
+    def _pass(self, batch: list[Window], watch: Watcher | None) -> torch.Tensor:
         length = len(batch[0].ids)
         ids = self._send([w.ids + w.ids[-1:] * (length - len(w.ids)) for w in batch])
         mask = None
@@ -75,6 +80,9 @@ class Reader:
         def listen(source: str, activation: torch.Tensor) -> None:
             if activation.shape[:2] != ids.shape:
                 raise InputError(f"The hook {source} does not give one vector per token.")
+            if watch:
+                for window, values in zip(batch, activation, strict=True):
+                    watch(source, window, values)
             for name in self._derived[source]:
                 if name == source:
                     parts[name] = activation.reshape(ids.numel(), -1).index_select(0, answer)

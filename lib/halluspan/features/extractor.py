@@ -9,7 +9,7 @@ from torch import nn
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.features.activations import Reader, source_of
+from halluspan.features.activations import Reader, Watcher, source_of
 from halluspan.features.backends import HookBackend, LensBackend, block_of, load_model
 from halluspan.features.checkpoint import locate
 from halluspan.features.config import FeatureConfig
@@ -85,9 +85,13 @@ class Extractor:
         model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
         return digest(FEATURE_FORMAT, model, [list(vars(w).values()) for w in example.windows])
 
-    def activations(self, examples: Sequence[Example], to_host: bool = False) -> list[torch.Tensor]:
+    def activations(
+        self, examples: Sequence[Example], to_host: bool = False, watch: Watcher | None = None
+    ) -> list[torch.Tensor]:
         """One (answer tokens, width) matrix per example."""
-        parts = iter(self.reader([w for example in examples for w in example.windows], to_host))
+        parts = iter(
+            self.reader([w for example in examples for w in example.windows], to_host, watch)
+        )
         return [
             torch.cat(list(islice(parts, len(example.windows)))) if example else torch.empty(0, 0)
             for example in examples

@@ -16,18 +16,23 @@ MATCH_FEATURES = (
 _SHARPNESS = 20
 
 
-def match_features(residual: torch.Tensor, window: Window) -> torch.Tensor:
-    """One row of MATCH_FEATURES per answer token, from one window's residual stream."""
+def answer_cosines(residual: torch.Tensor, window: Window) -> torch.Tensor:
+    """Each answer token against every token of the window."""
     states = residual[: len(window.ids)].float()
     # A few dimensions are huge in every token; unscaled, they would decide every cosine.
     states = normalize((states - states.mean(0)) / (states.std(0) + 1e-3), dim=1)
+    return states[slice(*window.answer)] @ states.T
+
+
+def match_features(residual: torch.Tensor, window: Window) -> torch.Tensor:
+    """One row of MATCH_FEATURES per answer token, from one window's residual stream."""
     answer, evidence = slice(*window.answer), slice(*window.evidence)
-    cosines = states[answer] @ states.T
+    cosines = answer_cosines(residual, window)
     to_question = pad(cosines[:, slice(*window.question)], (0, 1)).amax(1, keepdim=True)
     if evidence.start == evidence.stop:
         return pad(to_question, (len(MATCH_FEATURES) - 1, 0))
     similar = cosines[:, evidence]
-    ids = torch.tensor(window.ids, device=states.device)
+    ids = torch.tensor(window.ids, device=cosines.device)
     same = (ids[answer, None] == ids[None, evidence]).float()
     around = pad(similar, (1, 1, 1, 1))
     slot = (around[:-2, :-2] + around[2:, 2:]) / 2

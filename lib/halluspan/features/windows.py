@@ -42,6 +42,8 @@ class Example:
     overlap: np.ndarray
     """Word-overlap features per answer token; no columns unless the config asks for them."""
     passages: Passages
+    sentences: tuple[list[int], ...]
+    """For each window, which of the passages each of its evidence tokens comes from."""
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -70,10 +72,10 @@ class Prompter:
             question = question[: limit // 2] + question[-(limit // 2) :]
         passages = Passages(record.context)
         room = self._room - len(question)
-        _, wanted = self._fill(passages, list(range(len(passages))), room)
+        wanted = len(self._fill(passages, list(range(len(passages))), room)[0])
         longest = max(int(room * self.config.answer_share), room - wanted, 2 * MARGIN + 4)
 
-        windows, relevant = [], set()
+        windows, sentences, relevant = [], [], set()
         for first, last in _parts(len(answer), longest):
             left, right = max(first - MARGIN, 0), min(last + MARGIN, len(answer))
             part = record.answer[offsets[first, 0] : offsets[last - 1, 1]]
@@ -81,24 +83,28 @@ class Prompter:
             relevant.update(ranking[:OVERLAP_PASSAGES])
             if self.config.selection == "position":
                 ranking = sorted(ranking)
-            evidence, _ = self._fill(passages, ranking, room - (right - left))
+            evidence, numbers = self._fill(passages, ranking, room - (right - left))
+            sentences.append(numbers)
             own = (first - left, last - left)
             windows.append(self._window(evidence, question, answer[left:right], own))
 
         overlap = np.zeros((len(answer), 0), dtype=np.float32)
         if self.config.overlap and answer:
             overlap = to_tokens(overlap_features(record, passages, relevant), offsets)
-        return Example(record, tuple(windows), offsets, overlap, passages)
+        return Example(record, tuple(windows), offsets, overlap, passages, tuple(sentences))
 
-    def _fill(self, passages: Passages, ranking: list[int], room: int) -> tuple[list[int], int]:
-        """The best sentences that fit, the last one cut, in the order of the context."""
+    def _fill(
+        self, passages: Passages, ranking: list[int], room: int
+    ) -> tuple[list[int], list[int]]:
+        """The best sentences that fit, in the context's order: each token, and its sentence."""
         chosen, used = {}, 0
         for number in ranking:
             if used >= room:
                 break
             chosen[number] = self.tokens.ids(" " + passages.texts[number])[: room - used]
             used += len(chosen[number])
-        return [token for number in sorted(chosen) for token in chosen[number]], used
+        tokens = [token for number in sorted(chosen) for token in chosen[number]]
+        return tokens, [number for number in sorted(chosen) for _ in chosen[number]]
 
     def _window(
         self, evidence: list[int], question: list[int], answer: list[int], own: tuple[int, int]
