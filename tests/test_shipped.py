@@ -1,0 +1,57 @@
+"""The detector in the package, on the real backbone."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from halluspan import Detector
+from halluspan.data.sample import load_sample
+from halluspan.files import SHIPPED_DETECTOR
+from halluspan.probe.recipes import BEST
+
+MANIFEST = Path(__file__).parents[1] / "results/runs/best/manifest.json"
+QUESTION = "When did the Golden Gate Bridge open?"
+PLACE = "The Golden Gate Bridge is a suspension bridge between San Francisco and Marin County."
+DATE = "Traffic first crossed the Golden Gate Bridge in 1937."
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector.load()
+
+
+def test_it_is_the_run_whose_figures_are_reported(detector):
+    saved = json.loads((SHIPPED_DETECTOR / "detector.json").read_bytes())
+    manifest = json.loads(MANIFEST.read_bytes())
+    for key in ("weights_sha256", "config", "decoder"):
+        assert saved[key] == manifest[key]
+    assert detector.probe.config.changed(features={"revision": None}) == BEST
+    assert sum(path.stat().st_size for path in SHIPPED_DETECTOR.iterdir()) < 12e6
+
+
+def test_each_span_points_to_its_own_evidence(detector):
+    answer = "The Golden Gate Bridge opened in 1942 and links San Francisco with Oakland."
+    spans = detector.detect(QUESTION, answer, [PLACE, DATE]).spans
+    assert [(span.text, span.evidence) for span in spans] == [("1942", DATE), ("Oakland", PLACE)]
+
+
+def test_a_right_answer_is_left_alone(detector):
+    assert detector.detect(QUESTION, "It opened in 1937.", DATE).spans == []
+
+
+def test_evidence_at_the_end_of_a_long_context_is_used(detector):
+    others = [r.context for r in load_sample() if "Golden Gate" not in r.context]
+    filler = "\n".join(f"{text} ({n})" for n in range(15) for text in others)
+    assert len(filler) > 200_000
+    right, wrong = (
+        detector.detect(QUESTION, f"It opened in {year}.", [filler, DATE]) for year in (1937, 1942)
+    )
+    assert right.spans == []
+    assert [(span.text, span.evidence) for span in wrong.spans] == [("1942", DATE)]
+
+
+def test_a_span_in_a_later_window_finds_its_evidence(detector):
+    answer = f"{PLACE} " * 20 + "It opened in 1942."
+    span = detector.detect(QUESTION, answer, [PLACE, DATE]).spans[-1]
+    assert (span.text, span.evidence) == ("1942", DATE)
