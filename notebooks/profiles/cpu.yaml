@@ -22,7 +22,7 @@ runs:
   best:
     like: best
     keep_predictions: true
-    checks: {none: 1, unrelated: 4, fp32: 4, pairs: 1}
+    checks: {none: 1, unrelated: 1, fp32: 4, pairs: 1}
   best-seed1:
     like: best
     changes: {seed: 1}

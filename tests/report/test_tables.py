@@ -122,7 +122,18 @@ def test_robustness_compares_on_the_same_ids(tmp_path):
     table = robustness(Results.load(tmp_path))
     assert table.data.n.tolist() == [8, 4, 2, 4, 4, 4]
     assert table.data.value.tolist() == pytest.approx([0.5, 0.7, 0.5, 0.25, 1, 0.5])
-    assert table.data.loc[1, ["given", "difference"]].tolist() == pytest.approx([0.8, -0.1])
+    assert table.data.loc[1, ["reference", "difference"]].tolist() == pytest.approx([0.8, -0.1])
+
+
+def test_poor_evidence_is_also_set_against_none(tmp_path):
+    given = scores(0, {"en": 8}).assign(iou=0.8, clean=False, marked=True)
+    none = given.assign(check="none", iou=[0.6, 0.2] * 4)
+    unrelated = given[::2].assign(check="unrelated", iou=0.5)
+    run(tmp_path, "best", given, checks=pd.concat([given.assign(check="given"), none, unrelated]))
+    rows = robustness(Results.load(tmp_path)).data.query("check == 'unrelated'")
+    assert dict(zip(rows.against, rows.difference, strict=True)) == pytest.approx(
+        {"given": -0.3, "none": -0.1}
+    )
 
 
 def test_names_cannot_break_markdown_or_latex():

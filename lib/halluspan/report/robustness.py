@@ -18,6 +18,7 @@ _CONDITIONS = {
     "snippets": "IoU with shuffled, diluted evidence",
     "fp32": "IoU in fp32",
 }
+_POOR = ("unrelated", "snippets")
 
 
 def robustness(results: Results) -> Table:
@@ -36,9 +37,10 @@ def robustness(results: Results) -> Table:
     data = pd.concat(parts, ignore_index=True)
     notes = [
         *notes_of(runs),
-        "A check may cover every nth test answer only, so its difference is from the evidence and "
-        "arithmetic as given on those same answers. The p is that of a paired t-test, with Holm's "
-        "correction over the run's checks; a star marks p < 0.05.",
+        "A check may cover every nth test answer only, so its reference is scored on those same "
+        "answers: with the evidence and arithmetic as given, unless the row says otherwise. The p "
+        "is that of a paired t-test, with Holm's correction over the run's checks; a star marks "
+        "p < 0.05.",
         INTERVAL_NOTE,
         "A pair is a short right answer and its twin with one name or number changed. The pairs "
         "are model-written, model-labelled and held out of training. An answer is marked if it "
@@ -49,20 +51,28 @@ def robustness(results: Results) -> Table:
 
 
 def _conditions(checks: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    given = checks[checks.check == "given"]
-    for check, rows in checks[checks.check != "pairs"].groupby("check", sort=False):
+    found = dict(list(checks[checks.check != "pairs"].groupby("check", sort=False)))
+    for check, rows in found.items():
         measure = _CONDITIONS.get(check, f"IoU under {check}")
         row = {"check": check, "measure": measure, **_mean_iou(estimates(rows))}
-        if check != "given" and (found := differences(rows, given)) is not None:
-            change = _mean_iou(found)
-            row |= {
-                "given": _mean_iou(estimates(given[given.id.isin(rows.id)]))["value"],
-                "difference": change["value"],
-                "difference_low": change["low"],
-                "difference_high": change["high"],
-                "p": change["p"],
-            }
-        yield row
+        yield row if check == "given" else row | _change(rows, found["given"], "given")
+        if check in _POOR and "none" in found:
+            against = {"measure": f"{measure}, against none"}
+            yield row | against | _change(rows, found["none"], "none")
+
+
+def _change(rows: pd.DataFrame, reference: pd.DataFrame, name: str) -> dict[str, Any]:
+    if (found := differences(rows, reference)) is None:
+        return {}
+    change = _mean_iou(found)
+    return {
+        "against": name,
+        "reference": _mean_iou(estimates(reference[reference.id.isin(rows.id)]))["value"],
+        "difference": change["value"],
+        "difference_low": change["low"],
+        "difference_high": change["high"],
+        "p": change["p"],
+    }
 
 
 def _right_answers(checks: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -94,7 +104,7 @@ def _shown(row: dict[str, Any]) -> dict[str, str]:
         "Measure": row["measure"],
         "Answers": number(row["n"], 0),
         "Value": interval({key: row[key] for key in ("value", "low", "high")}),
-        "As given: same answers": number(row["given"]) if paired else BLANK,
+        "Reference: same answers": number(row["reference"]) if paired else BLANK,
         "Difference": difference(change) if paired else BLANK,
         "p": p_value(row) if paired else BLANK,
     }
