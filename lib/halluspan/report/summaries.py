@@ -9,7 +9,7 @@ from halluspan.metrics import METRICS
 from halluspan.report import published
 from halluspan.report.paper_tables import gap, ours
 from halluspan.report.published import CAVEAT, NAMES, PAPER, paper_table, tidy
-from halluspan.report.results import Results, Run, notes_of
+from halluspan.report.results import EVIDENCE_NOTE, Results, Run, notes_of
 from halluspan.report.stats import INTERVAL_NOTE, MEAN, holm
 from halluspan.report.table import Table, cells, difference, interval, not_run, number
 
@@ -44,7 +44,8 @@ def headline(results_dir: str | Path) -> str:
         if len(group) > 1
     ]
     method = "Means of the languages, with 95% bootstrap intervals; each row of ours is one seed."
-    notes = [" ".join([method, *repeats, _FIRST_NOTE]), " ".join([CAVEAT, *notes_of(runs)])]
+    further = [note for note in notes_of(runs) if note != EVIDENCE_NOTE]  # the caveat says it
+    notes = [" ".join([method, *repeats, _FIRST_NOTE]), " ".join([CAVEAT, *further])]
     return Table("headline", "", data, shown.drop(columns="Answers"), notes).markdown(title=False)
 
 
