@@ -31,11 +31,6 @@ runs:
     like: best
     changes: {seed: 2}
     checks: {pairs: 1}
-  # The ladder's last rung is this run against best: cross-validation keeps the backbone frozen.
-  best-frozen:
-    like: best
-    changes: {adapter: null}
-    checks: {pairs: 1}
 
 sweeps:
   head:
