@@ -58,6 +58,7 @@ def address():
         patch.setenv("RAY_TMPDIR", folder)
         patch.setenv("HOME", folder)
         patch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')
+        patch.setenv("RAY_worker_niceness", "0")  # or any other job on the machine starves them
         with cluster.connected():
             yield ray.get_runtime_context().gcs_address
             started = [process for process in processes() if process not in before]
