@@ -18,6 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from halluspan.files import atomic
 
@@ -58,7 +59,10 @@ class Plot(Figure):
         return paths
 
     def _repr_png_(self) -> bytes:
-        return self._drawn(".png")
+        """With a palette, which keeps a notebook of many figures small."""
+        drawn = Image.open(io.BytesIO(self._drawn(".png"))).convert("RGB")
+        drawn.quantize(method=Image.Quantize.MAXCOVERAGE).save(image := io.BytesIO(), "png")
+        return image.getvalue()
 
     def _drawn(self, suffix: str) -> bytes:
         with style.context(["default", STYLE]):
