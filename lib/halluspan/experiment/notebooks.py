@@ -87,6 +87,7 @@ def _execute(source: Path, target: Path, parameters: dict) -> nbformat.NotebookN
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.get("tags", [])}
         if cell.cell_type == "code":
+            cell.source = cell.source.rstrip()  # papermill's own cell would fail `make lint`
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     write_text(target, nbformat.writes(notebook) + "\n")
     return notebook
