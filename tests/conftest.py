@@ -5,7 +5,7 @@ import pytest
 import tiny
 from hypothesis import settings
 
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.probe.recipes import BEST
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -5,15 +5,15 @@ import pytest
 import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
 
+from halluspan.backbone import checkpoint
+from halluspan.backbone.hooks import HookBackend, load_model
+from halluspan.backbone.int8 import Int8Linear
 from halluspan.bench.shapes import SHAPES
 from halluspan.data.records import Record
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.errors import HalluspanError, InputError
-from halluspan.features import checkpoint
-from halluspan.features.backends import HookBackend, load_model
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
-from halluspan.features.int8 import Int8Linear
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 RECORDS = load_sample()[::14]

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from halluspan.data.records import Labels, Record
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.experiment.baselines import absent_words, doubt, execute_baselines
 from halluspan.experiment.profile import Profile
 from halluspan.experiment.study import Study
-from halluspan.report.results import Results
+from halluspan.report.outcomes import Results
 
 
 def generated(answer, tokens, logits):

@@ -9,7 +9,7 @@ import torch
 
 from halluspan.bench import detection, shapes
 from halluspan.bench.timing import peak_megabytes
-from halluspan.data.sample import BUNDLED, load_sample
+from halluspan.datasets.sample import BUNDLED, load_sample
 from halluspan.detector import Detector
 
 RECORDS = load_sample()[32:36]

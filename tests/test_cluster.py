@@ -15,9 +15,10 @@ import psutil
 import pytest
 import torch
 
-from halluspan import Detector, HalluspanError, InputError, Record, cluster
-from halluspan.data.sample import load_sample
-from halluspan.features.checkpoint import locate
+from halluspan import Detector, HalluspanError, InputError, Record
+from halluspan.backbone.checkpoint import locate
+from halluspan.batch import cluster
+from halluspan.datasets.sample import load_sample
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.store import FeatureStore

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 from halluspan import Detector
+from halluspan.batch.journal import open_journal
 from halluspan.cli import main
 from halluspan.evidence.folder import Folder
 from halluspan.evidence.source import RetrievalError
-from halluspan.journal import open_journal
 
 ROWS = [
     {"id": f"r{n}", "question": "When?", "answer": f"In 19{n}2.", "context": "In 1937.", "n": n}

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan import Detector, HalluspanError, InputError
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 
 QUESTION = "When did the Golden Gate Bridge open?"
 ANSWER = "The Golden Gate Bridge opened in 1942."

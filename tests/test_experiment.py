@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from halluspan import train_detector
 from halluspan.cli import app
 from halluspan.data.records import Labels
-from halluspan.data.sample import BUNDLED
+from halluspan.datasets.sample import BUNDLED
 from halluspan.detector import Detector
 from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment import memo
@@ -25,8 +25,8 @@ from halluspan.experiment.runs import execute_run
 from halluspan.experiment.study import Study
 from halluspan.features.store import FeatureStore
 from halluspan.files import shipped
-from halluspan.probe.fitting import Trainer
-from halluspan.report.results import SAMPLE_NOTE
+from halluspan.probe.trainer import Trainer
+from halluspan.report.outcomes import SAMPLE_NOTE
 
 NOTEBOOKS = sorted(shipped("notebooks").glob("*.ipynb"))
 

@@ -9,8 +9,8 @@ from rich.console import Console
 
 from halluspan import Record, Result, Span
 from halluspan.data.records import Labels
-from halluspan.report.escape import printable
-from halluspan.report.highlight import Highlight, marked_html, open_page
+from halluspan.highlight import Highlight, marked_html, open_page
+from halluspan.text import printable
 
 TRICKY = '<img src=x>"&amp; [bold]b[/bold] :smile: $x$ \\(y\\) \x1b[2J\u202e\ud800'
 

@@ -8,10 +8,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from halluspan.data.benchmark import load_benchmark
-from halluspan.data.readers import read_records
 from halluspan.data.records import Labels
+from halluspan.datasets.mushroom import load_benchmark
 from halluspan.files import shipped
+from halluspan.io.readers import read_records
 from halluspan.metrics import iou, score_records, spearman, summarise
 
 

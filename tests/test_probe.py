@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan.data.records import LANGUAGES, Labels, Record
-from halluspan.data.sample import load_pairs, load_sample
+from halluspan.datasets.sample import load_pairs, load_sample
 from halluspan.detector import Detector
 from halluspan.errors import InputError
 from halluspan.features.extractor import Extractor
@@ -17,10 +17,10 @@ from halluspan.probe import adapters
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.config import AdapterConfig, DecodingConfig, HeadConfig
 from halluspan.probe.decoding import Decoder, HeldOut, fit_decoder
-from halluspan.probe.fitting import Trainer
 from halluspan.probe.heads import Head
 from halluspan.probe.pairs import training_pairs
 from halluspan.probe.recipes import BEST, PAPER
+from halluspan.probe.trainer import Trainer
 
 TRAIN = load_sample("train")
 

@@ -7,8 +7,8 @@ import pytest
 
 from halluspan.cli.inputs import open_inputs
 from halluspan.cli.score import score
-from halluspan.data.writers import write_rows
 from halluspan.errors import InputError
+from halluspan.io.writers import write_rows
 
 GOLD = [
     {"id": 1, "lang": "EN", "answer": "abcd", "hard_labels": [[0, 2]]},

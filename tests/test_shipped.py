@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from halluspan import Detector
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.files import SHIPPED_DETECTOR
 from halluspan.probe.recipes import BEST
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.errors import HalluspanError
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor

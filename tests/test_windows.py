@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan.data.records import Record
-from halluspan.evidence.passages import Passages
-from halluspan.evidence.text import sentences, words
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.overlap import OVERLAP_FEATURES
+from halluspan.features.passages import Passages
 from halluspan.features.tokens import tidy_offsets, to_characters, to_tokens
+from halluspan.text import sentences, words
 
 PIECES = [
     "北京", "龘", "مرحبا", "می\u200cرود", "क्षत्रिय", "😀", "👩\u200d👩\u200d👧", "the the", "the",

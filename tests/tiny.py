@@ -1,6 +1,6 @@
 """Small random backbones with real tokenizer types, so that most tests download nothing."""
 
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.probe.recipes import BEST
 
 

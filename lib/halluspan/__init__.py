@@ -8,15 +8,16 @@ Detector.load().detect(question, answer, context=passage).spans
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from halluspan import moved  # noqa: F401 - importing it restores the old import paths
 from halluspan.errors import HalluspanError, InputError
 
 if TYPE_CHECKING:
-    from halluspan.data.readers import read_records
     from halluspan.data.records import Record
     from halluspan.detector import Detector
     from halluspan.evidence.retrieve import Retriever
     from halluspan.experiment.custom import train_detector
-    from halluspan.report.result import Result, Span
+    from halluspan.io.readers import read_records
+    from halluspan.result import Result, Span
 
 __all__ = [
     "Detector",
@@ -34,10 +35,10 @@ __all__ = [
 _HOMES = {
     "Detector": "detector",
     "Record": "data.records",
-    "Result": "report.result",
+    "Result": "result",
     "Retriever": "evidence.retrieve",
-    "Span": "report.result",
-    "read_records": "data.readers",
+    "Span": "result",
+    "read_records": "io.readers",
     "train_detector": "experiment.custom",
 }
 

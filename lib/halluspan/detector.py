@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from halluspan.data.readers import read_records
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.features.config import Precision
@@ -16,11 +15,12 @@ from halluspan.features.extractor import Extractor
 from halluspan.features.nearest import Resemblance
 from halluspan.features.windows import Example
 from halluspan.files import SHIPPED_DETECTOR
+from halluspan.io.readers import read_records
 from halluspan.probe.adapters import merge
 from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
-from halluspan.report.result import Result, Span
+from halluspan.result import Result, Span
 
 
 class Detector:

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from halluspan.cli import main
-from halluspan.data.readers import read_records
+from halluspan.io.readers import read_records
 
 from .servers import HANG, KEY, Reply, answer_search
 

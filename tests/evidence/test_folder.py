@@ -5,7 +5,7 @@ import os
 import pytest
 
 from halluspan.data.records import LANGUAGES, Record
-from halluspan.data.sample import BUNDLED
+from halluspan.datasets.sample import BUNDLED
 from halluspan.errors import InputError
 from halluspan.evidence import folder as folder_module
 from halluspan.evidence.documents import read_documents

@@ -1,7 +1,7 @@
 import pytest
 
-from halluspan.data.benchmark import load_benchmark
 from halluspan.data.records import Labels, Record
+from halluspan.datasets.mushroom import load_benchmark
 from halluspan.errors import InputError
 from halluspan.report.analysis import (
     Analysis,

@@ -6,7 +6,7 @@ import pytest
 
 from halluspan.errors import InputError
 from halluspan.report.build import Report, write_all
-from halluspan.report.results import SAMPLE_NOTE, Results
+from halluspan.report.outcomes import SAMPLE_NOTE, Results
 
 from . import made_up
 

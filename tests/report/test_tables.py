@@ -4,9 +4,9 @@ import pytest
 from halluspan.probe.recipes import BEST, PAPER
 from halluspan.report import published
 from halluspan.report.ablations import ablations
+from halluspan.report.outcomes import SAMPLE_NOTE, Results
 from halluspan.report.paper_tables import table1, table2, table3, table4, table5
 from halluspan.report.published import CAVEAT
-from halluspan.report.results import SAMPLE_NOTE, Results
 from halluspan.report.robustness import robustness
 from halluspan.report.summaries import baselines, headline, seeds, summary
 from halluspan.report.table import Table

@@ -11,11 +11,11 @@ import numpy as np
 import psutil
 import torch
 
+from halluspan.backbone.int8 import Int8Matrix, quantise
 from halluspan.bench.timing import medians, peak_megabytes
 from halluspan.data.records import Record
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.detector import Detector
-from halluspan.features.int8 import Int8Matrix, quantise
 
 BF16_RECORDS = 4
 """Few, because bf16 is very slow on a processor that has to emulate it."""

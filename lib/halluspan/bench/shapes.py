@@ -13,12 +13,12 @@ import torch
 from halluspan.bench import extraction
 from halluspan.bench.timing import medians, peak_megabytes
 from halluspan.data.records import Record
-from halluspan.data.sample import load_sample
+from halluspan.datasets.sample import load_sample
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.probe.heads import Head
+from halluspan.probe.loop import TrainingSet, train
 from halluspan.probe.recipes import PAPER
-from halluspan.probe.training import TrainingSet, train
 
 _LLAMA = {"vocab_size": 128256, "intermediate_size": 8192, "num_key_value_heads": 8}
 SHAPES = {

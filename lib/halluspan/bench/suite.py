@@ -6,12 +6,12 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
+from halluspan.backbone.device import describe, pick_device
 from halluspan.bench import detection, extraction, retrieval, shapes
-from halluspan.data.benchmark import load_benchmark
-from halluspan.data.sample import load_sample
+from halluspan.datasets.mushroom import load_benchmark
+from halluspan.datasets.sample import load_sample
 from halluspan.detector import Detector
 from halluspan.experiment.memo import commit
-from halluspan.features.hardware import describe, pick_device
 
 log = logging.getLogger(__name__)
 DECODER = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from halluspan.errors import HalluspanError
-from halluspan.report.escape import printable
+from halluspan.text import printable
 
 COMMANDS = ("detect", "evidence", "train", "score", "run", "tables", "bench")
 

@@ -14,19 +14,19 @@ import typer
 
 from halluspan.cli.evidence import CAUSES_SHOWN, refuse_output_in_source
 from halluspan.cli.inputs import Column, Encoding, Inputs, OptionalFiles, SkipBad, open_inputs
-from halluspan.data.readers import make_record
 from halluspan.data.records import Record
-from halluspan.data.sources import STDIN
-from halluspan.data.writers import is_stream, refuse_overwrite, with_columns, write_rows
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.features.config import Precision
+from halluspan.io.opening import STDIN
+from halluspan.io.readers import make_record
+from halluspan.io.writers import is_stream, refuse_overwrite, with_columns, write_rows
 from halluspan.progress import progress
 
 if TYPE_CHECKING:
-    from halluspan.job import Job
-    from halluspan.journal import Line
-    from halluspan.report.highlight import Highlight
+    from halluspan.batch.job import Job
+    from halluspan.batch.journal import Line
+    from halluspan.highlight import Highlight
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +101,7 @@ def detect(
     encoding: Encoding = None,
 ) -> None:
     """Mark the hallucinated spans of each record's answer, or of one answer given with -a."""
-    from halluspan.job import Job
+    from halluspan.batch.job import Job
 
     if bool(files) == (answer is not None):
         raise InputError("Give either files to read, or one answer with -a.")
@@ -140,7 +140,7 @@ def detect(
 def _detect_all(
     job: "Job", records: Inputs, output: Path | None, html: Path | None, keep_columns: bool
 ) -> None:
-    from halluspan.journal import open_journal
+    from halluspan.batch.journal import open_journal
 
     causes: Counter[str] = Counter()
     lines: Iterable[Line]
@@ -179,7 +179,7 @@ def _rows(
     causes: Counter[str],
 ) -> Generator["Line", None, None]:
     """The output's rows. On the way, each is added to the page and each failure is counted."""
-    from halluspan.report.highlight import open_page
+    from halluspan.highlight import open_page
 
     with open_page(html) if html else nullcontext() as add:
         for record, line in zip(records, lines, strict=True):
@@ -191,8 +191,8 @@ def _rows(
 
 
 def _highlight(record: Record, line: "Line") -> "Highlight":
-    from halluspan.report.highlight import Highlight
-    from halluspan.report.result import Span
+    from halluspan.highlight import Highlight
+    from halluspan.result import Span
 
     if error := line.get(ERROR_COLUMN):
         return Highlight(record, error=error)

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from halluspan.cli.inputs import Column, Encoding, Files, SkipBad, open_inputs
-from halluspan.data.writers import record_row, refuse_overwrite, write_rows
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.documents import SUFFIXES
 from halluspan.evidence.llm import MODEL
@@ -23,6 +22,7 @@ from halluspan.evidence.retrieve import (
     Retrieved,
     Retriever,
 )
+from halluspan.io.writers import record_row, refuse_overwrite, write_rows
 from halluspan.progress import progress
 
 log = logging.getLogger(__name__)

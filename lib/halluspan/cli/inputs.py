@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from halluspan.data.readers import Reader, open_reader
 from halluspan.data.records import Record
-from halluspan.data.table_writers import json_text
-from halluspan.data.writers import record_row, with_columns
 from halluspan.errors import InputError
+from halluspan.io.readers import RecordReader, open_reader
+from halluspan.io.table_writers import json_text
+from halluspan.io.writers import record_row, with_columns
 
 _FILES = typer.Argument(
     metavar="FILE...",
@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 class Inputs:
     """Records that have all been checked. Each iteration streams them from their files again."""
 
-    def __init__(self, reader: Reader, skip_bad: bool) -> None:
+    def __init__(self, reader: RecordReader, skip_bad: bool) -> None:
         self._reader, self._stamps = reader, _stamps(reader)
         self.skipped: list[str] = []
         content, self._count = hashlib.sha256(), 0
@@ -104,6 +104,6 @@ def parse_columns(options: Sequence[str] | None) -> dict[str, str]:
     return columns
 
 
-def _stamps(reader: Reader) -> dict[str, tuple[int, int]]:
+def _stamps(reader: RecordReader) -> dict[str, tuple[int, int]]:
     stats = {file.name: file.path.stat() for file in reader.files}
     return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}

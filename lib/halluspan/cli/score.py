@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from halluspan.cli.inputs import Column, Encoding, open_inputs
-from halluspan.data.predictions import read_predictions
 from halluspan.data.records import Record
 from halluspan.errors import InputError
+from halluspan.io.predictions import read_predictions
 from halluspan.metrics import score_records, summarise
-from halluspan.report.escape import printable
+from halluspan.text import printable
 
 
 def score(

@@ -8,8 +8,8 @@ import typer
 
 from halluspan.cli.inputs import Column, Encoding, OptionalFiles, SkipBad, open_inputs
 from halluspan.cli.score import print_summary
-from halluspan.data.writers import refuse_overwrite
 from halluspan.errors import InputError
+from halluspan.io.writers import refuse_overwrite
 from halluspan.metrics import summarise
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def train(
     encoding: Encoding = None,
 ) -> None:
     """Fit a detector on labelled records, and report its cross-validated scores."""
-    from halluspan.data.benchmark import load_benchmark
+    from halluspan.datasets.mushroom import load_benchmark
     from halluspan.experiment.profile import read_yaml
     from halluspan.probe.recipes import BEST
     from halluspan.settings import merged

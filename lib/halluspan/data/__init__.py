@@ -1,1 +1,1 @@
-"""Records, the files they come from and go to, the benchmark and the bundled data."""
+"""Records, their labels and languages, and the files of the bundled data."""

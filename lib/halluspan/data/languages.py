@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from halluspan.data.records import NO_LANGUAGE
-from halluspan.data.values import shown
 from halluspan.errors import InputError
+from halluspan.io.values import shown
 
 _SPELLINGS = {
     "ar": "ara arb arabic",

@@ -9,14 +9,14 @@ from html.parser import HTMLParser
 from io import BytesIO
 from pathlib import Path
 
-from halluspan.data.columns import folded
-from halluspan.data.encoding import code_page, unicode_encoding
-from halluspan.data.json_rows import json_rows
-from halluspan.data.readers import cells_of
-from halluspan.data.sources import Row, Source
-from halluspan.data.values import as_text
 from halluspan.errors import InputError
 from halluspan.evidence.source import Hit
+from halluspan.io.columns import folded
+from halluspan.io.encoding import code_page, unicode_encoding
+from halluspan.io.json_rows import json_rows
+from halluspan.io.opening import InputFile, Row
+from halluspan.io.readers import cells_of
+from halluspan.io.values import as_text
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def read_documents(file: Path, folder: Path) -> Iterator[Hit]:
     text, encoding = _decoded(file)
     match file.suffix.lower():
         case ".jsonl":
-            for number, row in enumerate(json_rows(Source(str(file), file, encoding)), 1):
+            for number, row in enumerate(json_rows(InputFile(str(file), file, encoding)), 1):
                 yield _json_document(row, f"{place}#{number}")
         case ".html" | ".htm":
             page = _Page(text)

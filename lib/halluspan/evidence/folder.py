@@ -15,8 +15,8 @@ from zipfile import BadZipFile, ZipFile
 import bm25s
 import numpy as np
 
+from halluspan import text
 from halluspan.errors import InputError
-from halluspan.evidence import text
 from halluspan.evidence.documents import SUFFIXES, list_files, read_documents
 from halluspan.evidence.plan import text_runs
 from halluspan.evidence.source import Hit

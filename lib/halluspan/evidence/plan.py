@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from halluspan.data.records import Record
-from halluspan.evidence.text import WORD, sentence_spans, sentences
+from halluspan.text import WORD, sentence_spans, sentences
 
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|</?s>")
 _BULLET = re.compile(r"^[-*+•#]+\s+")

@@ -96,7 +96,7 @@ class Retriever:
     def _look_up(self, record: Record) -> Retrieved:
         if not self._recorded:
             return Retrieved(replace(record, context=""))
-        from halluspan.data.benchmark import recorded_evidence
+        from halluspan.datasets.mushroom import recorded_evidence
 
         try:
             return Retrieved(replace(record, context=recorded_evidence(record)))

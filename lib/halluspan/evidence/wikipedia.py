@@ -20,9 +20,9 @@ from urllib.request import Request, urlopen
 import regex
 
 from halluspan.data.records import NO_LANGUAGE
-from halluspan.evidence.passages import Passages
 from halluspan.evidence.service import Service, TransientError, status_error
 from halluspan.evidence.source import Hit, RetrievalError, primary_language, shortened
+from halluspan.features.passages import Passages
 
 URL = "https://{lang}.wikipedia.org/w/api.php"
 RATE = 3.0

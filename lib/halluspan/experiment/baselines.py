@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import expit
 
 from halluspan.data.records import Labels, Record, true_runs
-from halluspan.evidence.text import WORD, fold, words
 from halluspan.experiment.runs import write_results
 from halluspan.experiment.study import Study
 from halluspan.metrics import score_records
 from halluspan.probe.config import DecodingConfig
 from halluspan.probe.decoding import HeldOut, fit_decoder
+from halluspan.text import WORD, fold, words
 
 # Byte-level tokenizers spell a printable byte as itself, and the others from U+0100 on.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]

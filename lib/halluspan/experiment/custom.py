@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from halluspan.data.readers import read_records
 from halluspan.detector import Detector
 from halluspan.errors import InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.experiment.steps import Fitting
+from halluspan.io.readers import read_records
 from halluspan.probe.recipes import BEST
 
 

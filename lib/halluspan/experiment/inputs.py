@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from halluspan.data.sample import write_documents
+from halluspan.datasets.sample import write_documents
 from halluspan.errors import HalluspanError
 from halluspan.evidence.retrieve import Retriever
 from halluspan.experiment.study import SPLITS, Study
@@ -35,7 +35,7 @@ def gather_context(study: Study) -> Retriever:
 def extract_features(study: Study) -> pd.DataFrame:
     """Notebook 03: store each run's training features, and give their sizes."""
     from halluspan.features.store import STORED
-    from halluspan.probe.fitting import Trainer
+    from halluspan.probe.trainer import Trainer
 
     records, rows = study.records("train"), []
     for name, config in study.profile.configs().items():
@@ -46,7 +46,7 @@ def extract_features(study: Study) -> pd.DataFrame:
                 "%s needs %.2f GB of %.0f GB free", name, needed / 1e9, store.free_bytes() / 1e9
             )
             if address := study.profile.ray:
-                from halluspan.cluster import fill_store
+                from halluspan.batch.cluster import fill_store
 
                 wanted = [example.record for example in store.missing(examples)]
                 fill_store(trainer.config.features, wanted, address)

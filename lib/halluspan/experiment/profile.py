@@ -16,7 +16,7 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Changes = dict[str, Any]
 
 
-class Run(Settings):
+class RunPlan(Settings):
     like: str = "paper"
     """A recipe, `paper` or `best`, or an earlier run of the profile."""
     changes: Changes = {}
@@ -26,7 +26,7 @@ class Run(Settings):
     keep_predictions: bool = False
 
 
-class Sweep(Settings):
+class SweepPlan(Settings):
     """Trials that are compared by cross-validation on the training set alone."""
 
     title: str
@@ -53,8 +53,8 @@ class Profile(Settings):
     store_limit_gb: PositiveFloat = 6
     """A run whose test features are larger streams them through the head instead."""
     baselines: bool = True
-    runs: dict[Name, Run]
-    sweeps: dict[Name, Sweep] = {}
+    runs: dict[Name, RunPlan]
+    sweeps: dict[Name, SweepPlan] = {}
 
     @classmethod
     def load(cls, name_or_file: str) -> "Profile":

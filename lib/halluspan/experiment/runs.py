@@ -12,18 +12,18 @@ from typing import Any
 
 import pandas as pd
 
+from halluspan.backbone.device import describe, pick_device
 from halluspan.data.records import Labels, Record
-from halluspan.data.sample import load_pairs
+from halluspan.datasets.sample import load_pairs
 from halluspan.detector import Detector
 from halluspan.experiment.memo import commit
 from halluspan.experiment.steps import Fitting, predict
 from halluspan.experiment.study import Study
-from halluspan.features.hardware import describe, pick_device
 from halluspan.files import atomic, write_json, write_text
 from halluspan.metrics import score_records
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.saved import Probe
-from halluspan.report.results import RESULTS_FORMAT
+from halluspan.report.outcomes import RESULTS_FORMAT
 
 log = logging.getLogger(__name__)
 _LIBRARIES = ("halluspan", "torch", "transformers", "tokenizers", "peft", "bm25s", "numpy")

@@ -16,8 +16,8 @@ from halluspan.features.store import FeatureStore
 from halluspan.files import digest
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
-from halluspan.probe.fitting import Trainer
 from halluspan.probe.saved import Probe
+from halluspan.probe.trainer import Trainer
 from halluspan.progress import progress
 
 CHUNK = 128

@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from halluspan.data.benchmark import data_hashes, load_benchmark
-from halluspan.data.readers import read_records
 from halluspan.data.records import Record
-from halluspan.data.sample import BUNDLED, load_sample
-from halluspan.data.writers import record_row, write_rows
+from halluspan.datasets.mushroom import data_hashes, load_benchmark
+from halluspan.datasets.sample import BUNDLED, load_sample
 from halluspan.errors import HalluspanError
 from halluspan.experiment.profile import Profile, profile_path
 from halluspan.files import CHECKOUT, file_digest, write_text
-from halluspan.report.results import data_note
+from halluspan.io.readers import read_records
+from halluspan.io.writers import record_row, write_rows
+from halluspan.report.outcomes import data_note
 
 Split = Literal["train", "test"]
 SPLITS: tuple[Split, ...] = ("train", "test")

@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import torch
 
+from halluspan.backbone.hooks import Backend
 from halluspan.errors import HalluspanError, InputError
-from halluspan.features.backends import Backend
 from halluspan.features.matching import match_features
 from halluspan.features.windows import Window
 
@@ -23,7 +23,7 @@ def source_of(name: str) -> str:
     return name.replace("hook_match", "hook_resid_post")
 
 
-class Reader:
+class ActivationReader:
     """Reads named activations. Gradients flow unless the caller turns them off."""
 
     def __init__(

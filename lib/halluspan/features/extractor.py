@@ -7,14 +7,14 @@ from itertools import islice
 import torch
 from torch import nn
 
+from halluspan.backbone.checkpoint import locate
+from halluspan.backbone.device import pick_device, pick_precision
+from halluspan.backbone.hooks import HookBackend, LensBackend, block_of, load_model
+from halluspan.backbone.int8 import to_int8
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.features.activations import Reader, Watcher, source_of
-from halluspan.features.backends import HookBackend, LensBackend, block_of, load_model
-from halluspan.features.checkpoint import locate
+from halluspan.features.activations import ActivationReader, Watcher, source_of
 from halluspan.features.config import FeatureConfig
-from halluspan.features.hardware import pick_device, pick_precision
-from halluspan.features.int8 import to_int8
 from halluspan.features.tokens import load_tokens
 from halluspan.features.windows import Example, Prompter
 from halluspan.files import digest
@@ -54,11 +54,13 @@ class Extractor:
         self.prepare: Callable[[Record], Example] = Prompter(self.tokens, config)
 
     @cached_property
-    def reader(self) -> Reader:
+    def reader(self) -> ActivationReader:
         dtype = torch.bfloat16 if self.precision == "bf16" else torch.float32
         folder = self.checkpoint.folder
         if self.config.backend == "transformer_lens":
-            return Reader(LensBackend(folder, dtype, self.device), self.names, self.device)
+            return ActivationReader(
+                LensBackend(folder, dtype, self.device), self.names, self.device
+            )
         model = load_model(folder, torch.float32 if self._adapt else dtype)
         backend = HookBackend(model, [source_of(name) for name in self.names])
         if self._adapt:
@@ -70,7 +72,9 @@ class Extractor:
             to_int8(model)
         model.to(self.device)
         # Rounding magnifies the last-bit changes that padding causes, so int8 never pads.
-        return Reader(backend, self.names, self.device, 0 if self.precision == "int8" else 0.1)
+        return ActivationReader(
+            backend, self.names, self.device, 0 if self.precision == "int8" else 0.1
+        )
 
     @property
     def width(self) -> int:

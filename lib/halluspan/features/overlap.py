@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from halluspan.data.records import Record
-from halluspan.evidence.passages import Passages
-from halluspan.evidence.text import WORD, fold, grams, sentence_spans, words
+from halluspan.features.passages import Passages
+from halluspan.text import WORD, fold, grams, sentence_spans, words
 
 _PER_WORD = (
     "word", "number", "capitalised", "length", "repeated",

@@ -8,9 +8,9 @@ import numpy as np
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.evidence.passages import Passages
 from halluspan.features.config import FeatureConfig
 from halluspan.features.overlap import overlap_features
+from halluspan.features.passages import Passages
 from halluspan.features.tokens import Tokens, to_tokens
 
 INSTRUCTION = "Answer the question in its language, then compare your answer with the output."

@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
+from halluspan.backbone.hooks import anatomy_of
 from halluspan.errors import InputError
-from halluspan.features.backends import anatomy_of
 from halluspan.probe.config import AdapterConfig
 
 Factors = dict[str, torch.Tensor]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from halluspan.data.records import Record
-from halluspan.evidence.text import sentences
 from halluspan.probe.config import Variant
+from halluspan.text import sentences
 
 
 def with_evidence(records: Sequence[Record], variant: Variant) -> list[Record]:

@@ -12,9 +12,9 @@ from dataclasses import replace
 import regex
 
 from halluspan.data.records import Labels, Record
-from halluspan.data.sample import load_pairs
-from halluspan.evidence.passages import uncluttered
-from halluspan.evidence.text import sentences
+from halluspan.datasets.sample import load_pairs
+from halluspan.features.passages import uncluttered
+from halluspan.text import sentences
 
 _NUMBER = regex.compile(r"\d+")
 _NAME = regex.compile(r"(?<=\p{Ll}{2},? )\p{Lu}\p{Ll}{2,}(?: \p{Lu}\p{Ll}{2,})*")

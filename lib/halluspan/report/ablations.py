@@ -6,9 +6,9 @@ import pandas as pd
 
 from halluspan.errors import InputError
 from halluspan.metrics import METRICS
+from halluspan.report.outcomes import Results, Sweep, notes_of
 from halluspan.report.paper_tables import TEST_NOTE
 from halluspan.report.published import NAMES
-from halluspan.report.results import Results, Sweep, notes_of
 from halluspan.report.stats import INTERVAL_NOTE, MEAN, differences, estimates, holm
 from halluspan.report.table import Table, cells, difference, interval, not_run, number, p_value
 

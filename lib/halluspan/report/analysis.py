@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from halluspan.data.predictions import read_predictions
 from halluspan.data.records import Labels, Record
 from halluspan.errors import InputError
-from halluspan.evidence.text import WORD
+from halluspan.io.predictions import read_predictions
 from halluspan.metrics import iou, score_records
-from halluspan.report.results import Results
+from halluspan.report.outcomes import Results
 from halluspan.report.stats import estimates
+from halluspan.text import WORD
 
 PREDICTIONS = "predictions.jsonl.gz"
 LENGTHS = {"under 100": 0, "100 to 249": 100, "250 to 499": 250, "500 to 999": 500, "1,000+": 1000}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from halluspan.report import figures, paper_tables, plots, summaries
 from halluspan.report.ablations import ablations
+from halluspan.report.outcomes import SAMPLE_NOTE, Results, notes_of
 from halluspan.report.plots import FORMATS, Plot
-from halluspan.report.results import SAMPLE_NOTE, Results, notes_of
 from halluspan.report.robustness import robustness
 from halluspan.report.table import SUFFIXES, Table
 

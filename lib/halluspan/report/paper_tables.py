@@ -9,8 +9,8 @@ import pandas as pd
 from halluspan.features.config import FeatureConfig
 from halluspan.metrics import METRICS
 from halluspan.report import published
+from halluspan.report.outcomes import SAMPLE_NOTE, Results, Run, notes_of
 from halluspan.report.published import CAVEAT, NAMES, PAPER, paper_table, tidy
-from halluspan.report.results import SAMPLE_NOTE, Results, Run, notes_of
 from halluspan.report.stats import INTERVAL_NOTE, MEAN, differences
 from halluspan.report.table import BLANK, NOT_RUN, Table, cells, difference, interval, number
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from halluspan.files import shipped
 from halluspan.metrics import METRICS
-from halluspan.report.results import Run
+from halluspan.report.outcomes import Run
 from halluspan.report.stats import MEAN
 
 PAPER = "Published: the paper"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from halluspan.metrics import METRICS
-from halluspan.report.results import Results, notes_of
+from halluspan.report.outcomes import Results, notes_of
 from halluspan.report.stats import INTERVAL_NOTE, MEAN, differences, estimates, holm, rate
 from halluspan.report.table import BLANK, Table, difference, interval, not_run, number, p_value
 

@@ -5,9 +5,9 @@ from html import escape
 from IPython.display import HTML
 
 from halluspan.data.records import Labels, Record
+from halluspan.highlight import marked_html
 from halluspan.metrics import iou
-from halluspan.report.escape import printable
-from halluspan.report.highlight import marked_html
+from halluspan.text import printable
 
 _CELL = 'style="width:50%;text-align:start;vertical-align:top"'
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from halluspan.metrics import METRICS
 from halluspan.report import published
+from halluspan.report.outcomes import EVIDENCE_NOTE, Results, Run, notes_of
 from halluspan.report.paper_tables import gap, ours
 from halluspan.report.published import CAVEAT, NAMES, PAPER, paper_table, tidy
-from halluspan.report.results import EVIDENCE_NOTE, Results, Run, notes_of
 from halluspan.report.stats import INTERVAL_NOTE, MEAN, holm
 from halluspan.report.table import Table, cells, difference, interval, not_run, number
 

@@ -10,8 +10,8 @@ import pandas as pd
 from tabulate import tabulate
 
 from halluspan.files import write_text
-from halluspan.report.escape import printable
 from halluspan.report.stats import LEVEL
+from halluspan.text import printable
 
 NOT_RUN = "not run"
 BLANK = "–"

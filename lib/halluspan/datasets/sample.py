@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from halluspan.data.readers import read_records
 from halluspan.data.records import Labels, Record
-from halluspan.files import write_text
+from halluspan.files import PACKAGE, write_text
+from halluspan.io.readers import read_records
 
-BUNDLED = Path(__file__).with_name("bundled")
+BUNDLED = PACKAGE / "data" / "bundled"
 _CHOICE = re.compile(r"(.*)\[\[(.*)\|(.*)\]\](.*)", re.DOTALL)
 
 

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from halluspan.data.columns import Columns
-from halluspan.data.escapes import MARKER, restore
-from halluspan.data.json_rows import first_lines, json_rows
-from halluspan.data.sources import JSON_SUFFIXES, TABLE_SUFFIXES, Row, Source, suffix
-from halluspan.data.table_rows import table_rows
 from halluspan.errors import InputError
+from halluspan.io.columns import Columns
+from halluspan.io.json_rows import first_lines, json_rows
+from halluspan.io.opening import JSON_SUFFIXES, TABLE_SUFFIXES, InputFile, Row, suffix
+from halluspan.io.safe_cells import MARKER, restore
+from halluspan.io.table_rows import table_rows
 
 _UNREADABLE = {
     b"PK\x03\x04": "an Excel workbook or a zip archive. Save it as CSV, or unpack it",
@@ -21,7 +21,7 @@ _UNREADABLE = {
 }
 
 
-def file_rows(source: Source, columns: Columns, needed: str) -> Iterator[Row]:
+def file_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Row]:
     """`needed` is the field by which a table's header is known."""
     with source.binary() as file:
         magic = file.read(8)
@@ -56,7 +56,7 @@ def memory_rows(items: Any, columns: Columns) -> Iterator[Row]:
     )
 
 
-def _parquet_rows(source: Source, columns: Columns) -> Iterator[Row]:
+def _parquet_rows(source: InputFile, columns: Columns) -> Iterator[Row]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 

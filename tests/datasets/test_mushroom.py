@@ -7,9 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from halluspan.data import benchmark, download
-from halluspan.data.benchmark import data_hashes, load_benchmark, recorded_evidence
 from halluspan.data.records import LANGUAGES, Record
+from halluspan.datasets import download
+from halluspan.datasets import mushroom as benchmark
+from halluspan.datasets.mushroom import data_hashes, load_benchmark, recorded_evidence
 from halluspan.errors import HalluspanError
 from halluspan.files import file_digest
 

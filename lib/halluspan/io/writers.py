@@ -9,12 +9,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from halluspan.data.columns import Extra, folded
 from halluspan.data.records import Record
-from halluspan.data.sources import STDIN, data_files, suffix
-from halluspan.data.table_writers import json_text, write_csv, write_parquet
 from halluspan.errors import InputError
 from halluspan.files import atomic
+from halluspan.io.columns import Extra, folded
+from halluspan.io.opening import STDIN, data_files, suffix
+from halluspan.io.table_writers import json_text, write_csv, write_parquet
 
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst")
 

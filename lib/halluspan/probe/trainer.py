@@ -22,9 +22,9 @@ from halluspan.probe.augment import with_evidence
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder, HeldOut, fit_decoder
 from halluspan.probe.heads import Head, derived_width, feature_vectors
+from halluspan.probe.loop import TrainingSet, mean_loss, train
 from halluspan.probe.pairs import training_pairs
 from halluspan.probe.saved import Probe
-from halluspan.probe.training import TrainingSet, mean_loss, train
 from halluspan.progress import progress
 
 log = logging.getLogger(__name__)

@@ -21,6 +21,7 @@ _BREAK = regex.compile(
     rf"|(?<!\b(?:\p{{Lu}}|\d{{1,2}}|Dr|Mr|Mrs|Ms|St|Sr|Jr|Prof))\.{_CLOSERS}(?=\s(?!\p{{Ll}}))"
 )
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c]")
+_CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ARABIC_VARIANTS = str.maketrans("يىكة", "ییکه")
 
 
@@ -82,3 +83,8 @@ def terms(text: str) -> list[str]:
             found.append(previous + word)
         previous = word if han else ""
     return found
+
+
+def printable(text: str) -> str:
+    """`text` with control characters, direction overrides and lone surrogates spelled out."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

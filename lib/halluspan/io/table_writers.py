@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from halluspan.data.escapes import MARKER, SURROGATE, escape, is_unsafe, spelled_out
-from halluspan.data.values import plain
+from halluspan.io.safe_cells import MARKER, SURROGATE, escape, is_unsafe, spelled_out
+from halluspan.io.values import plain
 
 Batch = list[dict[str, Any]]
 _BATCH_BYTES = 2**22

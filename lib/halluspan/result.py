@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from halluspan.data.records import Labels, Record
-from halluspan.report.highlight import Highlight
+from halluspan.highlight import Highlight
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,12 @@ import regex
 
 from halluspan.data.records import NO_LANGUAGE, Record
 from halluspan.files import atomic
-from halluspan.report.escape import printable
+from halluspan.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
-    from halluspan.report.result import Span
+    from halluspan.result import Span
 
 _CLUSTER = regex.compile(r"ل\p{M}*[اأإآ]\p{M}*|\X")
 """A grapheme, or lam and alef, which are drawn as one."""

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from halluspan.data.encoding import code_page, unicode_encoding
-from halluspan.data.limits import LONGEST_LINE
 from halluspan.errors import InputError
+from halluspan.io.encoding import code_page, unicode_encoding
+from halluspan.io.limits import LONGEST_LINE
 
 STDIN = "-"
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Source:
+class InputFile:
     name: str
     path: Path
     encoding: str | None = None
@@ -118,16 +118,16 @@ def data_files(folder: Path) -> list[Path]:
 @contextmanager
 def open_sources(
     paths: Iterable[str | os.PathLike[str]], encoding: str | None = None
-) -> Iterator[list[Source]]:
+) -> Iterator[list[InputFile]]:
     """Folders become their files. What can be read only once is copied to a temporary file."""
     with tempfile.TemporaryDirectory(prefix="halluspan-") as scratch:
-        sources: list[Source] = []
+        sources: list[InputFile] = []
 
         def spool(name: str, stream: IO[bytes]) -> None:
             copy = Path(scratch, str(len(sources)))
             with copy.open("wb") as file:
                 shutil.copyfileobj(stream, file)
-            sources.append(Source(name, copy, encoding))
+            sources.append(InputFile(name, copy, encoding))
 
         for given in (os.fspath(path) for path in paths):
             path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises on "~$a")
@@ -140,9 +140,9 @@ def open_sources(
             elif path.is_dir():
                 if not (files := data_files(path)):
                     raise InputError(f"{given}: the folder has no {', '.join(SUFFIXES)} file")
-                sources += [Source(str(file), file, encoding) for file in files]
+                sources += [InputFile(str(file), file, encoding) for file in files]
             elif path.is_file():
-                sources.append(Source(given, path, encoding))
+                sources.append(InputFile(given, path, encoding))
             elif path.is_char_device() and path.resolve() != Path(os.devnull):
                 raise InputError(f"{given}: a device, not a file. Use - for standard input")
             else:

@@ -16,9 +16,9 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from halluspan.data.records import Record
-from halluspan.data.table_writers import json_text
 from halluspan.errors import HalluspanError
 from halluspan.files import digest
+from halluspan.io.table_writers import json_text
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from halluspan.data.limits import LONGEST
 from halluspan.data.records import Labels, SoftSpan
-from halluspan.data.values import literal, shown
 from halluspan.errors import InputError
+from halluspan.io.limits import LONGEST
+from halluspan.io.values import literal, shown
 
 _SOFT = ("start", "end", "prob")
 _FORMS = {2: "[[start, end]]", 3: '[{"start": 0, "end": 4, "prob": 0.5}]'}

@@ -12,14 +12,14 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from halluspan.data.columns import Columns, Extra
-from halluspan.data.labels import parse_labels
 from halluspan.data.languages import language_code
 from halluspan.data.records import LANGUAGES, NO_LANGUAGE, Record
-from halluspan.data.rows import file_rows, is_frame, memory_rows
-from halluspan.data.sources import Row, Source, open_sources
-from halluspan.data.values import as_text, plain, shown
 from halluspan.errors import InputError
+from halluspan.io.columns import Columns, Extra
+from halluspan.io.labels import parse_labels
+from halluspan.io.opening import InputFile, Row, open_sources
+from halluspan.io.rows import file_rows, is_frame, memory_rows
+from halluspan.io.values import as_text, plain, shown
 
 NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
 
@@ -62,7 +62,7 @@ def open_reader(
     columns: Mapping[str, str] | None = None,
     labelled: bool = False,
     encoding: str | None = None,
-) -> Iterator["Reader"]:
+) -> Iterator["RecordReader"]:
     """Like `read_records`, for a source that is read more than once."""
     names = Columns(columns)
     if isinstance(source, str | os.PathLike | Mapping | Record):
@@ -76,15 +76,17 @@ def open_reader(
         source = chain(first, items) if items is source else source
     if first and isinstance(first[0], str | os.PathLike):
         with open_sources(source, encoding) as files:
-            yield Reader(files, (), names, labelled)
+            yield RecordReader(files, (), names, labelled)
     else:
-        yield Reader([], source, names, labelled)
+        yield RecordReader([], source, names, labelled)
 
 
-class Reader:
+class RecordReader:
     """An open source. Its notices are given once, however often it is read."""
 
-    def __init__(self, files: list[Source], items: Any, columns: Columns, labelled: bool) -> None:
+    def __init__(
+        self, files: list[InputFile], items: Any, columns: Columns, labelled: bool
+    ) -> None:
         self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
         self._noticed: set[str] = set()
         self._given_ids: set[str] | None = None

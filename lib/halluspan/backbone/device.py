@@ -8,9 +8,9 @@ from pathlib import Path
 
 import torch
 
+from halluspan.backbone.int8 import Int8Linear
 from halluspan.errors import InputError
 from halluspan.features.config import Precision
-from halluspan.features.int8 import Int8Linear
 from halluspan.files import cache_dir, digest, write_text
 
 

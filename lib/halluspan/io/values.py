@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from halluspan.data.limits import DEEPEST, TOO_DEEP, check_length
 from halluspan.errors import InputError
+from halluspan.io.limits import DEEPEST, TOO_DEEP, check_length
 
 _STRING = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
 _STRINGS = re.compile(rf"\[\s*+(?:(?:{_STRING})[,\s]*+)*+\]")

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from halluspan.data.columns import Columns
-from halluspan.data.limits import LONGEST_LINE
-from halluspan.data.sources import BLANK, Row, Source
 from halluspan.errors import InputError
+from halluspan.io.columns import Columns
+from halluspan.io.limits import LONGEST_LINE
+from halluspan.io.opening import BLANK, InputFile, Row
 
 DELIMITERS = ",\t;|"
 HEADER_LINES = 100
@@ -27,7 +27,7 @@ class _Header(NamedTuple):
     cells: list[str]
 
 
-def table_rows(source: Source, columns: Columns, needed: str) -> Iterator[Row]:
+def table_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     if not (header := _find_header(source, columns, needed)):
         return
@@ -70,7 +70,7 @@ def _names(cells: list[str]) -> list[str]:
     return [name.strip('"') for name in names]
 
 
-def _find_header(source: Source, columns: Columns, needed: str) -> _Header | None:
+def _find_header(source: InputFile, columns: Columns, needed: str) -> _Header | None:
     def merit(header: _Header) -> tuple[bool, int, bool]:
         fields = columns.fields(_names(header.cells))
         return needed in fields, len(fields), len(header.cells) > 1
@@ -95,7 +95,7 @@ def _find_header(source: Source, columns: Columns, needed: str) -> _Header | Non
     return header
 
 
-def _dialect(source: Source, header: _Header) -> dict[str, Any]:
+def _dialect(source: InputFile, header: _Header) -> dict[str, Any]:
     if len(header.cells) == 1:  # one column: commas and semicolons are text
         return {"delimiter": "\uffff", "strict": True}
     plain = header.delimiter == "\t" and _quotes_are_text(source, header)
@@ -107,7 +107,7 @@ def _dialect(source: Source, header: _Header) -> dict[str, Any]:
     }
 
 
-def _quotes_are_text(source: Source, header: _Header) -> bool:
+def _quotes_are_text(source: InputFile, header: _Header) -> bool:
     """Whether a TSV is the plain kind: a record per line, and cells like `"Emma" is a novel`."""
     stray = False
     for line in islice(source.lines(), header.line, None):

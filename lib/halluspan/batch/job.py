@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from halluspan.batch.journal import Journal, Line, record_key
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.evidence.documents import list_files
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
 from halluspan.features.config import Precision
 from halluspan.files import SHIPPED_DETECTOR, digest, file_digest
-from halluspan.journal import Journal, Line, record_key
 from halluspan.probe.config import check_threshold
-from halluspan.report.result import Result
+from halluspan.result import Result
 
 Done = Generator[tuple[str, Line], None, None]
 """Each record's key and its line."""
@@ -44,7 +44,7 @@ class Job:
                 f"{self.folder}: no detector.json here. `halluspan train` makes a detector."
             )
         if self.ray is not None:
-            from halluspan.cluster import check_address
+            from halluspan.batch.cluster import check_address
 
             check_address(self.ray)
 
@@ -109,7 +109,7 @@ class Job:
             detector = Detector.load(self.folder, precision=self.precision)
             yield from detector.stream(records, threshold=self.threshold)
         else:
-            from halluspan import cluster
+            from halluspan.batch import cluster
 
             yield from cluster.detect(
                 self.folder,

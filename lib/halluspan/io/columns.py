@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from halluspan.data.values import shown
 from halluspan.errors import InputError
+from halluspan.io.values import shown
 
 NAMES = {
     "answer": ("model_output_text", "answer"),

@@ -25,7 +25,7 @@ from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.config import FeatureConfig, Precision
 from halluspan.files import atomic, cache_dir
-from halluspan.report.result import Result
+from halluspan.result import Result
 
 if TYPE_CHECKING:
     from halluspan.probe.saved import Probe
@@ -255,7 +255,7 @@ class _Backbone:
 
     @classmethod
     def of(cls, config: FeatureConfig) -> "_Backbone":
-        from halluspan.features.checkpoint import locate
+        from halluspan.backbone.checkpoint import locate
 
         found = locate(config.backbone, config.revision)
         patterns = ("*.json", "model*.safetensors") if Path(found.name).is_dir() else ()

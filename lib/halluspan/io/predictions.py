@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from halluspan.data.columns import Columns
-from halluspan.data.labels import parse_labels
-from halluspan.data.readers import NO_LABELS, cells_of, id_key, parse_id
 from halluspan.data.records import Labels, Record
-from halluspan.data.rows import file_rows
-from halluspan.data.sources import open_sources
 from halluspan.errors import InputError
+from halluspan.io.columns import Columns
+from halluspan.io.labels import parse_labels
+from halluspan.io.opening import open_sources
+from halluspan.io.readers import NO_LABELS, cells_of, id_key, parse_id
+from halluspan.io.rows import file_rows
 
 _NAMED = 20
 

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from halluspan.data import table_writers
-from halluspan.data.readers import read_records
 from halluspan.data.records import Labels, Record
-from halluspan.data.writers import record_row, refuse_overwrite, with_columns, write_rows
 from halluspan.errors import InputError
+from halluspan.io import table_writers
+from halluspan.io.readers import read_records
+from halluspan.io.writers import record_row, refuse_overwrite, with_columns, write_rows
 
 FORMATS = ["jsonl", "jsonl.gz", "csv", "tsv", "csv.gz", "parquet"]
 PIECES = [*"=+-@'\"\\,;\t\r\n \x1b\x00\x9b\u2028\ufeff\udc80a5é中😀", "\\u001b", "NA", "```", "id"]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from halluspan.data.limits import LONGEST_DOCUMENT, TOO_DEEP
-from halluspan.data.sources import BLANK, Row, Source
-from halluspan.data.values import Written, shown
 from halluspan.errors import InputError
+from halluspan.io.limits import LONGEST_DOCUMENT, TOO_DEEP
+from halluspan.io.opening import BLANK, InputFile, Row
+from halluspan.io.values import Written, shown
 
 _REMARKS = ("#", "//", "```")
 """How a comment starts, or the fence around JSON that was copied from a chat."""
@@ -29,11 +29,11 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_float=Written.parse, object_pairs_hook=_unique, strict=False)
 
 
-def json_rows(source: Source) -> Iterator[Row]:
+def json_rows(source: InputFile) -> Iterator[Row]:
     return _document(source) if _is_document(first_lines(source)) else _lines(source)
 
 
-def first_lines(source: Source) -> list[str]:
+def first_lines(source: InputFile) -> list[str]:
     """The first two lines that are neither blank nor remarks."""
     lines = (line.strip(BLANK) for line in source.lines())
     return list(islice((line for line in lines if line and not line.startswith(_REMARKS)), 2))
@@ -46,7 +46,7 @@ def _is_document(head: list[str]) -> bool:
     return not any(line.startswith("{") and line.endswith(("}", "},")) for line in head)
 
 
-def _lines(source: Source) -> Iterator[Row]:
+def _lines(source: InputFile) -> Iterator[Row]:
     for number, line in enumerate(source.lines(), 1):
         text, place = line.rstrip(BLANK), source.place(number)
         if fault := source.text_fault(text):
@@ -65,7 +65,7 @@ def _lines(source: Source) -> Iterator[Row]:
             yield from (Row(place, value) for value in values)
 
 
-def _document(source: Source) -> Iterator[Row]:
+def _document(source: InputFile) -> Iterator[Row]:
     """Decodes one element at a time, to know the line of each."""
     text = _whole(source)
     position, counted, line = _skip(text, 0), 0, 1
@@ -88,7 +88,7 @@ def _document(source: Source) -> Iterator[Row]:
         position = _skip(text, position + text.startswith(",", position))
 
 
-def _whole(source: Source) -> str:
+def _whole(source: InputFile) -> str:
     lines, size = [], 0
     for line in source.lines():
         lines.append(line)

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from halluspan.data import sources
-from halluspan.data.limits import LONGEST
-from halluspan.data.readers import make_record, read_records
 from halluspan.data.records import Labels, Record, SoftSpan
 from halluspan.errors import InputError
+from halluspan.io import opening as sources
+from halluspan.io.limits import LONGEST
+from halluspan.io.readers import make_record, read_records
 
 ROWS = [
     {

@@ -13,12 +13,12 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from halluspan.data import download
-from halluspan.data.readers import read_records
 from halluspan.data.records import Record
-from halluspan.data.values import literal
+from halluspan.datasets import download
 from halluspan.errors import HalluspanError, InputError
 from halluspan.files import CHECKOUT, cache_dir, digest, file_digest
+from halluspan.io.readers import read_records
+from halluspan.io.values import literal
 
 Split = Literal["train", "test", "unlabelled"]
 FOLDERS: dict[Split, str] = {"train": "val/v2", "test": "test_labeled/v1", "unlabelled": "train/v1"}

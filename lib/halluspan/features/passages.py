@@ -6,7 +6,7 @@ import bm25s
 import numpy as np
 import regex
 
-from halluspan.evidence.text import WORD, sentence_spans, terms
+from halluspan.text import WORD, sentence_spans, terms
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)
 

@@ -1,0 +1,1 @@
+"""Find a language model, load it, and run it with hooks."""

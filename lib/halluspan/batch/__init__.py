@@ -1,0 +1,1 @@
+"""Detection as a resumable job, in one process or on Ray."""
