@@ -1,10 +1,12 @@
 """The base of every config: frozen, and strict about unknown keys."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from halluspan.errors import InputError
+
+Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 
 class Settings(BaseModel):

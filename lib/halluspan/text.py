@@ -1,9 +1,11 @@
 """Sentences, words and search terms, by rules that hold in all 14 languages."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
+import numpy as np
 import regex
 
 LONGEST_SENTENCE = 400
@@ -20,7 +22,9 @@ _BREAK = regex.compile(
     rf"\n|[。！？।॥؟۔]{{1,8}}{_CLOSERS}|[!?]{_CLOSERS}(?=\s)"
     rf"|(?<!\b(?:\p{{Lu}}|\d{{1,2}}|Dr|Mr|Mrs|Ms|St|Sr|Jr|Prof))\.{_CLOSERS}(?=\s(?!\p{{Ll}}))"
 )
+_FINAL_STOP = regex.compile(rf"(?r)[.!?。！？।॥؟۔]{_CLOSERS}")
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c]")
+_CLUSTER = regex.compile(r"\X")
 _CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ARABIC_VARIANTS = str.maketrans("يىكة", "ییکه")
 
@@ -50,6 +54,10 @@ def _pieces(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
 
 def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_FINAL_STOP.match(text))
 
 
 @lru_cache(maxsize=2**15)
@@ -83,6 +91,41 @@ def terms(text: str) -> list[str]:
             found.append(previous + word)
         previous = word if han else ""
     return found
+
+
+class Rewritten(NamedTuple):
+    """A changed text, with the stretch of the original that each character comes from."""
+
+    text: str
+    starts: np.ndarray
+    ends: np.ndarray
+
+    def origin(self, start: int, end: int) -> tuple[int, int]:
+        return int(self.starts[start]), int(self.ends[end - 1])
+
+
+def rewritten(
+    text: str, pattern: regex.Pattern[str], replacement: Callable[[regex.Match[str]], str]
+) -> Rewritten:
+    """`pattern.sub`, with a way back to the original's offsets."""
+    pieces, starts, ends, done = [], [], [], 0
+    for match in pattern.finditer(text):
+        if (new := replacement(match)) != match[0]:
+            pieces += [text[done : match.start()], new]
+            starts += [np.arange(done, match.start()), np.full(len(new), match.start())]
+            ends += [starts[-2] + 1, np.full(len(new), match.end())]
+            done = match.end()
+    rest = np.arange(done, len(text))
+    return Rewritten(
+        "".join(pieces) + text[done:],
+        np.concatenate([*starts, rest]),
+        np.concatenate([*ends, rest + 1]),
+    )
+
+
+def composed(text: str) -> Rewritten:
+    """The text in NFC."""
+    return rewritten(text, _CLUSTER, lambda cluster: unicodedata.normalize("NFC", cluster[0]))
 
 
 def printable(text: str) -> str:

@@ -2,12 +2,16 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
+from huggingface_hub import constants as hub
 from huggingface_hub import errors as hub_errors
-from huggingface_hub import snapshot_download
 
-from halluspan.errors import HalluspanError
+from halluspan.backbone import deberta
+from halluspan.errors import HalluspanError, InputError
 from halluspan.files import digest, file_digest
 
 _FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json", "model*.safetensors*"]
@@ -19,9 +23,43 @@ class Checkpoint:
     folder: Path
     revision: str
     """The hub commit, or a hash of a local folder's files."""
-    blocks: int
-    hidden: int
-    positions: int
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """config.json as it is written."""
+        return json.loads((self.folder / "config.json").read_bytes())
+
+    @cached_property
+    def config(self) -> Any:
+        """The same, under the names that all families share."""
+        if deberta.suits(self.settings):  # it has them already, and need not wait for an import
+            return SimpleNamespace(**self.settings)
+        from transformers import AutoConfig
+
+        try:
+            config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+        except ValueError as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"{self.name} is not a supported backbone: {cause}") from None
+        if config.is_encoder_decoder or not hasattr(config.get_text_config(), "num_hidden_layers"):
+            raise InputError(
+                f"{self.name} is not a supported backbone: it is not one stack of blocks over text."
+            )
+        return config.get_text_config()
+
+    @property
+    def blocks(self) -> int:
+        return self.config.num_hidden_layers
+
+    @property
+    def hidden(self) -> int:
+        return self.config.hidden_size
+
+    @property
+    def positions(self) -> int:
+        """The longest window. RoBERTa numbers its positions from 2."""
+        unused = 2 if self.config.model_type.endswith(("roberta", "camembert")) else 0
+        return getattr(self.config, "max_position_embeddings", 2**20) - unused
 
 
 def locate(name: str, revision: str | None = None) -> Checkpoint:
@@ -30,25 +68,16 @@ def locate(name: str, revision: str | None = None) -> Checkpoint:
     folder = Path(name) if local else _cached(name, revision) or _download(name, revision)
     if missing := _missing(folder):
         raise HalluspanError(f"The backbone {name} has no {', '.join(missing)}.")
-    if local:
-        name = str(folder.resolve())
-        files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
-        found = digest([file_digest(path) for path in files])[:40]
-    else:
-        found = folder.name
-    if local and revision not in (None, found):
+    if not local:
+        return Checkpoint(name, folder, folder.name)
+    files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
+    found = digest([file_digest(path) for path in files])[:40]
+    if revision not in (None, found):
         raise HalluspanError(
-            f"The backbone in {name} is at revision {found}, but revision {revision} is needed. "
-            "Restore those files, or train again on these."
+            f"The backbone in {folder.resolve()} is at revision {found}, but revision {revision} "
+            "is needed. Restore those files, or train again on these."
         )
-    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-    try:
-        blocks, hidden = config["num_hidden_layers"], config["hidden_size"]
-        positions = config["max_position_embeddings"]
-    except KeyError as key:
-        raise HalluspanError(f"{name} is not a supported backbone: no {key} in config.") from None
-    # RoBERTa numbers its positions from 2.
-    return Checkpoint(name, folder, found, blocks, hidden, positions - 2)
+    return Checkpoint(str(folder.resolve()), folder, found)
 
 
 def _missing(folder: Path) -> list[str]:
@@ -60,16 +89,18 @@ def _missing(folder: Path) -> list[str]:
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
-    try:
-        found = snapshot_download(
-            name, revision=revision, allow_patterns=_FILES, local_files_only=True
-        )
-    except (OSError, ValueError):
-        return None
-    return None if _missing(Path(found)) else Path(found)
+    """With no revision: `main`, or else the newest copy, as a download by revision sets no ref."""
+    root = Path(hub.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+    if (ref := root / "refs" / (revision or "main")).is_file():
+        revision = ref.read_text().strip()
+    copies = [root / "snapshots" / revision] if revision else root.glob("snapshots/*")
+    whole = [folder for folder in copies if not _missing(folder)]
+    return max(whole, key=lambda folder: folder.stat().st_mtime, default=None)
 
 
 def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except hub_errors.RevisionNotFoundError:
@@ -90,6 +121,9 @@ def _explain(name: str, revision: str | None, error: BaseException) -> str:
             f"Request access at https://huggingface.co/{name}, then run `hf auth login` "
             "or set HF_TOKEN."
         )
+    if status:
+        state = "is limiting requests" if status == 429 else "is failing"
+        return f"Could not download {wanted}: the hub {state} (HTTP {status}). Try again later."
     if isinstance(error, OSError) and error.errno and error.strerror:
         return f"Could not download {name}: {error.strerror}. HF_HOME moves the model cache."
     return (

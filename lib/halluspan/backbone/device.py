@@ -1,60 +1,100 @@
 """Choose the device and the fastest precision that it has."""
 
+import logging
 import os
 import platform
 import timeit
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 import torch
 
 from halluspan.backbone.int8 import Int8Linear
 from halluspan.errors import InputError
-from halluspan.features.config import Precision
 from halluspan.files import cache_dir, digest, write_text
+from halluspan.settings import Precision
+
+log = logging.getLogger(__name__)
 
 
 def pick_device(name: str | None = None) -> torch.device:
     """`name`, else HALLUSPAN_DEVICE, else CUDA, MPS or the CPU as available."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    chosen = name or os.environ.get("HALLUSPAN_DEVICE") or next(d for d in present if present[d])
+    asked = name or os.environ.get("HALLUSPAN_DEVICE")
+    chosen = asked or next(kind for kind in present if present[kind])
     if not present.get(chosen.partition(":")[0]):
         raise InputError(f"This machine has no device {chosen!r}.")
+    if chosen.startswith("cuda") and (fault := _cuda_fault(chosen)):
+        if asked:
+            raise InputError(fault)
+        log.warning("%s Running on the CPU.", fault)
+        return torch.device("cpu")
     return torch.device(chosen)
+
+
+@cache
+def _cuda_fault(name: str) -> str | None:
+    """A card that is too old for the build counts as available, and fails at its first kernel."""
+    try:
+        (torch.ones(1, device=name) + 1).item()
+    except (RuntimeError, AssertionError) as error:
+        return f"This build of torch cannot use {name}: {str(error).splitlines()[0].rstrip('.')}."
+    return None
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """MPS has no exception class for it."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
 def pick_precision(wanted: Precision, device: torch.device) -> Precision:
     if wanted == "int8" and device.type != "cpu":
         raise InputError("int8 runs on the CPU only. Set HALLUSPAN_DEVICE=cpu, or use bf16.")
+    if wanted == "int8" and not int8_works():
+        raise InputError(
+            f"This build of torch ({torch.__version__}) has no working int8 operators, as on "
+            "macOS. Use the precision auto or fp32."
+        )
     if wanted != "auto":
         return wanted
     if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
+        return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"
     if device.type != "cpu":
         return "fp32"
-    if torch.cpu._is_avx512_bf16_supported():
+    if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
         return "bf16"
-    return "int8" if _int8_is_faster() else "fp32"
+    return "int8" if int8_works() and _int8_is_faster() else "fp32"
 
 
 @cache
+@torch.no_grad()
+def int8_works() -> bool:
+    """oneDNN's operators are missing from some builds, and their signatures may change."""
+    with torch.random.fork_rng(devices=[]):
+        plain, x = torch.nn.Linear(64, 64), torch.randn(8, 64)
+    try:
+        return bool((Int8Linear(plain)(x) - plain(x)).std() < 0.05 * plain(x).std())
+    except (RuntimeError, AttributeError, TypeError):
+        return False
+
+
+@cache
+@torch.no_grad()
 def _int8_is_faster() -> bool:
     """Measured once per processor and remembered, because the answer is part of cache keys."""
     note = cache_dir() / "precision" / digest(processor(), torch.__version__)[:16]
-    if note.is_file() and (known := note.read_bytes()) in (b"int8", b"fp32"):
-        return known == b"int8"
-    with torch.no_grad(), torch.random.fork_rng(devices=[]):
+    with suppress(OSError):
+        if (known := note.read_bytes()) in (b"int8", b"fp32"):
+            return known == b"int8"
+    with torch.random.fork_rng(devices=[]):
         plain, x = torch.nn.Linear(768, 3072), torch.randn(256, 768)
-        try:
-            fast = Int8Linear(plain)
-            error = (fast(x) - plain(x)).std() / plain(x).std()
-        except RuntimeError:  # a build without oneDNN
-            return False
-        seconds = [[timeit.timeit(lambda f=f: f(x + 0), number=1) for f in (plain, fast)]  # type: ignore[misc]
-                   for _ in range(9)]  # fmt: skip
-    fp32, int8 = map(min, zip(*seconds, strict=True))
-    faster = bool(error < 0.05) and 1.15 * int8 < fp32
-    write_text(note, "int8" if faster else "fp32")
+    layers = (plain, Int8Linear(plain))
+    turns = [[timeit.timeit(partial(f, x + 0), number=1) for f in layers] for _ in range(9)]
+    fp32, int8 = map(min, zip(*turns, strict=True))
+    faster = 1.15 * int8 < fp32
+    with suppress(OSError):  # a cache that cannot be written costs a second measurement, no more
+        write_text(note, "int8" if faster else "fp32")
     return faster
 
 

@@ -38,10 +38,10 @@ def quantise(rows: torch.Tensor) -> Quantised:
 
 class Int8Matrix:
     def __init__(self, weight: torch.Tensor) -> None:
-        turned, largest = _rotated(weight)
+        turned, largest = _rotated(weight.float())
         self.scale = largest.flatten() / _LARGEST_WEIGHT
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        rounded = (turned / self.scale[:, None]).round().to(torch.int8)
+        rounded = turned.div_(self.scale[:, None]).round_().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
 
     def times(self, rows: Quantised, bias: torch.Tensor | None = None) -> torch.Tensor:
@@ -56,13 +56,15 @@ class Int8Matrix:
 class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.weight = linear.weight.detach()
-        self.bias = None if linear.bias is None else linear.bias.detach()
-        self.matrix = Int8Matrix(self.weight)
+        self.in_features, self.out_features = linear.in_features, linear.out_features
+        self.bias = None if linear.bias is None else linear.bias.detach().float()
+        self.matrix = Int8Matrix(linear.weight.detach())
 
     @cached_property
     def transposed(self) -> Int8Matrix:
-        return Int8Matrix(self.weight.T)
+        """For gradients. It is made from the integers, so no copy in floats need be kept."""
+        identity = torch.eye(self.in_features)
+        return Int8Matrix(self.matrix.times(quantise(identity)))
 
     def product(self, x: torch.Tensor) -> torch.Tensor:
         # Query, key and value read the same tensor: quantise it once.
@@ -87,7 +89,8 @@ class _Product(torch.autograd.Function):
 
 def to_int8(model: nn.Module) -> None:
     """Replace every frozen linear layer whose sides are whole blocks."""
-    for name, layer in list(model.named_modules()):
+    for name in [name for name, _ in model.named_modules()]:
+        layer: Any = model.get_submodule(name)  # one at a time, so that each is freed at once
         frozen = isinstance(layer, nn.Linear) and not layer.weight.requires_grad
         if frozen and not any(side % BLOCK for side in layer.weight.shape):
             model.set_submodule(name, Int8Linear(layer))

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 LANGUAGES = tuple("ar ca cs de en es eu fa fi fr hi it sv zh".split())  # noqa: SIM905
 NO_LANGUAGE = "und"
+GROUP_COLUMN = "fold_group"
+"""Records that agree in this column stay in one fold. Without it, their question decides."""
+
+Split = Literal["train", "test"]
 
 
 class SoftSpan(NamedTuple):

@@ -1,6 +1,6 @@
-"""Fetch the benchmark and its recorded evidence from their pinned commits.
+"""Find the public datasets' files: in HALLUSPAN_DATA, or else fetched from their pinned commits.
 
-`pinned.json` holds a SHA-256 for each benchmark file. The 4,802 evidence files come as one
+`pinned.json` holds a SHA-256 for each file. Mu-SHROOM's 4,802 evidence files come as one
 archive, whose own bytes GitHub does not keep stable, so they are checked after unpacking, by
 one digest per folder. Nothing reaches its final place before it has passed.
 """
@@ -8,6 +8,7 @@ one digest per folder. Nothing reaches its final place before it has passed.
 import gzip
 import json
 import logging
+import os
 import shutil
 import tarfile
 import tempfile
@@ -19,7 +20,7 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock
 
 from halluspan.errors import HalluspanError
-from halluspan.files import digest, file_digest
+from halluspan.files import CHECKOUT, cache_dir, digest, file_digest
 
 SPLITS, CONTEXTS = "mu-shroom/splits", "ucsc/data/context"
 SPLITS_URL = (
@@ -30,12 +31,42 @@ EVIDENCE_URL = (
     "https://github.com/nlp-ucsc/semeval-2025-task3/archive/"
     "b82eeb6177940b5eaaeb4e8aeecd314ebfe5316b.tar.gz"
 )
+RAW_URL = "https://raw.githubusercontent.com"
+REPOSITORIES = {
+    "faithjudge": "vectara/FaithJudge/ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d",
+    "raglens": "gzxiong/RAGLens/0e486fd74b4a7668d028c767f487b6f3f949f240",
+    "vitaminc": "TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f",
+}
+"""Each is kept under this name, in its own layout."""
 EVIDENCE_SUFFIX = ".context.txt"
 PINNED: dict[str, dict[str, str]] = json.loads(
     Path(__file__).with_name("pinned.json").read_text(encoding="utf-8")
 )
 
 log = logging.getLogger(__name__)
+
+
+def data_root() -> Path:
+    if chosen := os.environ.get("HALLUSPAN_DATA"):
+        return Path(chosen).expanduser()
+    return (CHECKOUT if (CHECKOUT / "lib" / "halluspan").is_dir() else cache_dir()) / "data"
+
+
+def pinned_file(name: str) -> Path:
+    """A file of one of the REPOSITORIES. Nothing is ever written into HALLUSPAN_DATA."""
+    path, expected = data_root() / name, PINNED["files"][name]
+    folder, _, inside = name.partition("/")
+    if not os.environ.get("HALLUSPAN_DATA"):
+        with _locked(data_root()):
+            _retrieve(f"{RAW_URL}/{REPOSITORIES[folder]}/{inside}", expected, path)
+    elif not path.is_file():
+        raise HalluspanError(
+            f"{path} is missing. Copy it from github.com/{REPOSITORIES[folder].rpartition('/')[0]}"
+            ", or unset HALLUSPAN_DATA to download it."
+        )
+    elif file_digest(path) != expected:
+        log.warning("%s differs from the pinned release: scores are not comparable.", path)
+    return path
 
 
 def folder_digest(folder: Path) -> str:
@@ -47,9 +78,7 @@ def fetch_splits(root: Path) -> None:
     """Make every benchmark file under `root` match its hash."""
     with _locked(root):
         for name, expected in PINNED["splits"].items():
-            path = root / SPLITS / name
-            if not path.is_file() or file_digest(path) != expected:
-                _retrieve(f"{SPLITS_URL}/{name}", expected, path)
+            _retrieve(f"{SPLITS_URL}/{name}", expected, root / SPLITS / name)
 
 
 def fetch_evidence(root: Path) -> None:
@@ -83,6 +112,8 @@ def _locked(root: Path) -> Iterator[None]:
 
 
 def _retrieve(url: str, sha256: str | None, path: Path) -> None:
+    if path.is_file() and file_digest(path) == sha256:
+        return
     import pooch
     import requests
 
@@ -116,6 +147,6 @@ def _unpack(archive: Path, folders: set[str], target: Path) -> None:
 def _failure(url: str, cause: str) -> HalluspanError:
     return HalluspanError(
         f"Could not download {url}: {cause}. Try again with a network connection, or set "
-        "HALLUSPAN_DATA to a folder that holds mu-shroom/ (github.com/Helsinki-NLP/mu-shroom) "
-        "and ucsc/ (github.com/nlp-ucsc/semeval-2025-task3). The demo profile needs neither."
+        "HALLUSPAN_DATA to a folder with a copy, as docs/data.md describes. "
+        "The demo profile needs none."
     )

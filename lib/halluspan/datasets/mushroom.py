@@ -16,7 +16,7 @@ from typing import Literal
 from halluspan.data.records import Record
 from halluspan.datasets import download
 from halluspan.errors import HalluspanError, InputError
-from halluspan.files import CHECKOUT, cache_dir, digest, file_digest
+from halluspan.files import digest, file_digest
 from halluspan.io.readers import read_records
 from halluspan.io.values import literal
 
@@ -100,16 +100,14 @@ def _files(split: Split) -> list[Path]:
 
 
 def _folder(name: str, fetch: Callable[[Path], None]) -> Path:
-    if chosen := os.environ.get("HALLUSPAN_DATA"):
-        folder = Path(chosen).expanduser() / name
-        if not folder.is_dir():
-            raise HalluspanError(
-                f"HALLUSPAN_DATA is {chosen}, but there is no {name}/ in it. Point it at a folder "
-                "that holds mu-shroom/ and ucsc/, or unset it to download them."
-            )
-        return folder
-    root = (CHECKOUT if (CHECKOUT / "lib" / "halluspan").is_dir() else cache_dir()) / "data"
-    _fetch_once(fetch, root)
+    root = download.data_root()
+    if not os.environ.get("HALLUSPAN_DATA"):
+        _fetch_once(fetch, root)
+    elif not (root / name).is_dir():
+        raise HalluspanError(
+            f"HALLUSPAN_DATA is {root}, but there is no {name}/ in it. Point it at a folder "
+            "that holds mu-shroom/ and ucsc/, or unset it to download them."
+        )
     return root / name
 
 

@@ -5,18 +5,27 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from halluspan.data.records import Labels, Record
-from halluspan.files import PACKAGE, write_text
+from halluspan.data.records import Labels, Record, Split
+from halluspan.files import PACKAGE, file_digest, write_text
 from halluspan.io.readers import read_records
 
 BUNDLED = PACKAGE / "data" / "bundled"
 _CHOICE = re.compile(r"(.*)\[\[(.*)\|(.*)\]\](.*)", re.DOTALL)
 
 
-def load_sample(split: Literal["train", "test"] | None = None) -> list[Record]:
+def load_sample(split: Split | None = None) -> list[Record]:
     """Eight labelled records per language, with evidence: five to train on, three to test."""
     records = read_records(BUNDLED / "sample.jsonl", labelled=True)
     return [record for record in records if split in (None, record.extra["split"])]
+
+
+def sample_hashes() -> dict[str, str]:
+    return {"sample": file_digest(BUNDLED / "sample.jsonl")}
+
+
+def load_checks(name: str, split: Split) -> list[Record]:
+    """`short` or `chat`: answers of the kinds that users report, for scoring alone."""
+    return list(read_records(BUNDLED / f"{name}.jsonl", labelled=True)) if split == "test" else []
 
 
 def write_documents(folder: Path) -> Path:

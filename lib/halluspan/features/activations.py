@@ -1,26 +1,25 @@
 """Run windows through a backend in batches, and keep only the answer tokens' activations."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from itertools import accumulate
 
 import torch
 
-from halluspan.backbone.hooks import Backend
+from halluspan.backbone.device import is_out_of_memory
+from halluspan.backbone.hooks import Backend, Batch
 from halluspan.errors import HalluspanError, InputError
-from halluspan.features.matching import match_features
+from halluspan.features.kinds import kind_of, source_of
+from halluspan.features.matching import Seen
 from halluspan.features.windows import Window
 
 CPU_BATCH_TOKENS = 1024
 """Larger batches fall out of a CPU's cache."""
 GPU_BATCH_TOKENS = 16384
 
-Watcher = Callable[[str, Window, torch.Tensor], None]
+Watcher = Callable[[str, Seen], None]
 """Sees a hook's activation at every token of a window, before all but the answer is dropped."""
-
-
-def source_of(name: str) -> str:
-    """The model's own hook that a feature is read from."""
-    return name.replace("hook_match", "hook_resid_post")
 
 
 class ActivationReader:
@@ -30,8 +29,8 @@ class ActivationReader:
         self, backend: Backend, names: list[str], device: torch.device, padding: float = 0.1
     ) -> None:
         self.backend, self.names, self.device = backend, names, device
-        self.padding = padding
-        """The most that a window is padded, as a share of its batch's length."""
+        self.padding = 1 if backend.packs else padding
+        """How much shorter than its batch's longest a window may be, as a share."""
         self.batch_tokens = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
         self.widths: dict[str, int] = {}
         """Columns per name, known after the first pass."""
@@ -39,6 +38,8 @@ class ActivationReader:
         for name in names:
             self._derived.setdefault(source_of(name), []).append(name)
         self._copies = torch.cuda.Stream(device) if device.type == "cuda" else None
+        self._turn = threading.Lock()
+        """Hooks sit on the shared model, so threads take turns at it, a batch each."""
 
     def __call__(
         self, windows: Sequence[Window], to_host: bool = False, watch: Watcher | None = None
@@ -52,8 +53,11 @@ class ActivationReader:
             chosen = [i for i in chosen if len(windows[i].ids) >= longest * (1 - self.padding)]
             batch = [windows[i] for i in chosen]
             try:
-                rows = self._pass(batch, watch)
-            except torch.OutOfMemoryError:
+                with self._turn:
+                    rows = self._pass(batch, watch)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 if len(batch) == 1:
                     raise HalluspanError(
                         f"One window of {longest} tokens does not fit in the device's memory. "
@@ -68,29 +72,33 @@ class ActivationReader:
             self._copies.synchronize()
         return [done[i] for i in range(len(windows))]
 
-    def _pass(self, batch: list[Window], watch: Watcher | None) -> torch.Tensor:
-        length = len(batch[0].ids)
-        ids = self._send([w.ids + w.ids[-1:] * (length - len(w.ids)) for w in batch])
-        mask = None
-        if len(batch[-1].ids) < length:
-            mask = self._send([[1] * len(w.ids) + [0] * (length - len(w.ids)) for w in batch])
-        answer = self._send([i * length + p for i, w in enumerate(batch) for p in range(*w.answer)])
-        parts = {}
+    def _pass(self, windows: list[Window], watch: Watcher | None) -> torch.Tensor:
+        lengths = [len(window.ids) for window in windows]
+        if self.backend.packs:
+            starts = [0, *accumulate(lengths[:-1])]
+            ids = torch.tensor([[token for window in windows for token in window.ids]])
+        else:
+            starts = [row * lengths[0] for row in range(len(windows))]
+            ids = self._send([w.ids + w.ids[-1:] * (lengths[0] - len(w.ids)) for w in windows])
+        placed = list(zip(starts, windows, strict=True))
+        answer = self._send([start + p for start, w in placed for p in range(*w.answer)])
+        sent, parts = ids.flatten().to(self.device), {}
 
         def listen(source: str, activation: torch.Tensor) -> None:
             if activation.shape[:2] != ids.shape:
                 raise InputError(f"The hook {source} does not give one vector per token.")
-            if watch:
-                for window, values in zip(batch, activation, strict=True):
-                    watch(source, window, values)
+            tokens = activation.flatten(0, 1)
+            own = [(w, slice(start, start + len(w.ids))) for start, w in placed]
+            seen = [Seen(window, tokens[rows], sent[rows]) for window, rows in own]
+            for one in seen if watch else ():
+                watch(source, one)  # type: ignore[misc]
             for name in self._derived[source]:
-                if name == source:
-                    parts[name] = activation.reshape(ids.numel(), -1).index_select(0, answer)
+                if kind := kind_of(name):
+                    parts[name] = torch.cat(list(map(kind.function, seen))).to(activation.dtype)
                 else:
-                    matches = torch.cat(list(map(match_features, activation, batch)))
-                    parts[name] = matches.to(activation.dtype)
+                    parts[name] = tokens.index_select(0, answer).flatten(1)
 
-        self.backend.run(ids, mask, list(self._derived), listen)
+        self.backend.run(Batch(ids, lengths, answer), list(self._derived), listen)
         if silent := [name for name in self.names if name not in parts]:
             raise InputError(f"The hook {silent[0]} never fires in this backbone.")
         self.widths = {name: parts[name].shape[1] for name in self.names}

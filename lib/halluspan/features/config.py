@@ -4,9 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from halluspan.settings import Settings
-
-Precision = Literal["auto", "fp32", "bf16", "int8"]
+from halluspan.settings import Precision, Settings
 
 PAPER_HOOKS = (
     "hook_attn_out",
@@ -27,28 +25,40 @@ class FeatureConfig(Settings):
     """Plain PyTorch hooks, or TransformerLens (decoders only, fp32 or bf16, any hook name)."""
     precision: Precision = "auto"
     """The backbone's arithmetic; `auto` takes the fastest on this machine."""
-    prompt: Literal["paper", "plain"] = "paper"
-    """The paper's four sections, or just evidence, question and answer."""
+    prompt: Literal["paper", "plain", "entailment"] = "paper"
+    """The paper's four sections; just evidence, question and answer; or a few sentences at a
+    time, each with its own evidence, as in parts.py."""
     window: int = Field(default=512, ge=64)
     """Tokens per forward pass. A longer answer takes several overlapping windows."""
     answer_share: float = Field(default=0.67, ge=0.1, le=0.9)
     """The share of a window's room that the answer may take when evidence competes for it."""
     selection: Literal["relevance", "position"] = "relevance"
-    """Which evidence fills the room that is left."""
+    """Which evidence fills the room that is left, unless the prompt is `entailment`."""
     hooks: tuple[str, ...] = Field(default=PAPER_HOOKS, min_length=1)
-    """TransformerLens names, within a block or whole. `hook_match` is ours: see matching.py."""
+    """TransformerLens names, within a block or whole, and names of kinds.py."""
     layers: tuple[int, ...] | None = Field(default=None, min_length=1)
     """The blocks to read, from 0; by default all."""
     overlap: bool = False
-    """Add word-overlap features."""
+    """Short for `overlap` among the hooks."""
 
     def hook_names(self, blocks: int) -> list[str]:
-        """The full name of each part of the feature vector, in order."""
+        """The full name of each part of the feature vector that the backbone gives, in order."""
+        from halluspan.features.kinds import KINDS, kind_of
+
         names = []
         for hook in self.hooks:
-            if hook.startswith(_WHOLE_NAMES):
+            if not (source := KINDS[hook].reads if hook in KINDS else hook):
+                continue
+            if source.startswith(_WHOLE_NAMES):
                 names.append(hook)
             else:
                 names += [f"blocks.{layer}.{hook}" for layer in self.layers or range(blocks)]
         # Heads expect the few derived columns last.
-        return sorted(dict.fromkeys(names), key=lambda name: name.endswith("hook_match"))
+        return sorted(dict.fromkeys(names), key=lambda name: bool(kind_of(name)))
+
+    def text_kinds(self) -> list[str]:
+        """The kinds that are computed from the text, and end the feature vector."""
+        from halluspan.features.kinds import KINDS
+
+        named = dict.fromkeys([*self.hooks, *["overlap"] * self.overlap])
+        return [name for name in named if name in KINDS and not KINDS[name].reads]

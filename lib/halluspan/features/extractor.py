@@ -1,41 +1,43 @@
 """The features step as one object: records in, a matrix per answer out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import islice
 
+import numpy as np
 import torch
-from torch import nn
 
+from halluspan.backbone.anatomy import block_of
 from halluspan.backbone.checkpoint import locate
 from halluspan.backbone.device import pick_device, pick_precision
-from halluspan.backbone.hooks import HookBackend, LensBackend, block_of, load_model
-from halluspan.backbone.int8 import to_int8
+from halluspan.backbone.lens import LensBackend
+from halluspan.backbone.loading import Adapt, load_backend
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.features.activations import ActivationReader, Watcher, source_of
+from halluspan.features.activations import ActivationReader, Watcher
 from halluspan.features.config import FeatureConfig
+from halluspan.features.kinds import KINDS, kind_of, source_of
+from halluspan.features.parts import PartPrompter
 from halluspan.features.tokens import load_tokens
 from halluspan.features.windows import Example, Prompter
-from halluspan.files import digest
+from halluspan.files import PACKAGE, digest, file_digest
 
-FEATURE_FORMAT = 1
-"""Part of every store key. Raise it when the same windows would give other numbers."""
 GROUP_VALUES = 2**26
 """Feature values held at once while streaming: 256 MB in fp32."""
+GPU_GROUPS = 16
+"""How much larger a GPU's groups are, so that even the widest features fill its batches."""
 
 
 class Extractor:
-    """A backbone and a feature config. The weights load when first needed.
+    """A backbone and a feature config. The weights load when first needed. Threads may share it.
 
-    `adapt` may change the fp32 model, to merge or attach adapters, before its precision is set.
+    `adapt` may change the model, to merge or attach adapters, before its precision is set.
     """
 
     def __init__(
-        self,
-        config: FeatureConfig,
-        device: str | None = None,
-        adapt: Callable[[nn.Module], None] | None = None,
+        self, config: FeatureConfig, device: str | None = None, adapt: Adapt | None = None
     ) -> None:
         self.config, self._adapt = config, adapt
         self.device = pick_device(device)
@@ -50,44 +52,63 @@ class Extractor:
             raise InputError(f"{found.name} has blocks 0 to {found.blocks - 1} only.")
         if config.window > found.positions:
             raise InputError(f"{found.name} takes windows of at most {found.positions} tokens.")
+        if not self.names:
+            raise InputError("features.hooks must name at least one that reads the backbone.")
         self.tokens = load_tokens(found.folder, found.revision)
-        self.prepare: Callable[[Record], Example] = Prompter(self.tokens, config)
+        prompter = PartPrompter if config.prompt == "entailment" else Prompter
+        self._prompter = prompter(self.tokens, config)
+        self._reader: ActivationReader | None = None
+        self._loading = threading.Lock()
 
-    @cached_property
+    def prepare(self, record: Record) -> Example:
+        """The record's windows, and the features that need no model."""
+        example = self._prompter(record)
+        columns = [np.zeros((len(example), 0), dtype=np.float32)]
+        for name in self.config.text_kinds():
+            kind, shape = KINDS[name], (len(example), KINDS[name].columns(self.checkpoint.config))
+            columns.append(np.asarray(kind.function(example) if example else np.zeros(shape)))
+            _check_width(name, columns[-1].shape[-1], shape[1])
+        return replace(example, overlap=np.hstack(columns, dtype=np.float32))
+
+    @property
     def reader(self) -> ActivationReader:
-        dtype = torch.bfloat16 if self.precision == "bf16" else torch.float32
-        folder = self.checkpoint.folder
+        with self._loading:
+            self._reader = self._reader or self._load()
+        return self._reader
+
+    def _load(self) -> ActivationReader:
+        found, device, precision = self.checkpoint, self.device, self.precision
         if self.config.backend == "transformer_lens":
-            return ActivationReader(
-                LensBackend(folder, dtype, self.device), self.names, self.device
-            )
-        model = load_model(folder, torch.float32 if self._adapt else dtype)
-        backend = HookBackend(model, [source_of(name) for name in self.names])
-        if self._adapt:
-            self._adapt(model)
-        for weight in model.parameters():
-            if not weight.requires_grad:  # adapters in training stay in fp32
-                weight.data = weight.data.to(dtype)
-        if self.precision == "int8":
-            to_int8(model)
-        model.to(self.device)
+            dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+            return ActivationReader(LensBackend(found.folder, dtype, device), self.names, device)
+        hooks = list(dict.fromkeys(map(source_of, self.names)))
+        backend = load_backend(found, hooks, self.config.window, precision, device, self._adapt)
         # Rounding magnifies the last-bit changes that padding causes, so int8 never pads.
-        return ActivationReader(
-            backend, self.names, self.device, 0 if self.precision == "int8" else 0.1
-        )
+        padding = 0 if precision == "int8" else 0.1 if device.type == "cpu" else 0.3
+        return ActivationReader(backend, self.names, device, padding)
 
     @property
     def width(self) -> int:
-        """Activation values per token."""
+        """Values per token that come from the backbone."""
         if not self.reader.widths:
             with torch.no_grad():
                 self.activations([self.prepare(Record("a"))])
+            for name, found in self.reader.widths.items():
+                if kind := kind_of(name):
+                    _check_width(name, found, kind.columns(self.checkpoint.config))
         return sum(self.reader.widths.values())
+
+    @property
+    def derived_width(self) -> int:
+        """How many columns at the end of the feature vector come from feature kinds."""
+        kinds = map(kind_of, [*self.names, *self.config.text_kinds()])
+        return sum(kind.columns(self.checkpoint.config) for kind in kinds if kind)
 
     def key(self, example: Example) -> str:
         """A hash of everything that determines an example's activations, whichever are read."""
         model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
-        return digest(FEATURE_FORMAT, model, [list(vars(w).values()) for w in example.windows])
+        windows = [list(vars(window).values()) for window in example.windows]
+        return digest(_backbone_code(), model, windows)
 
     def activations(
         self, examples: Sequence[Example], to_host: bool = False, watch: Watcher | None = None
@@ -103,14 +124,26 @@ class Extractor:
 
     def groups(self, examples: Iterable[Example], most: int = 64) -> Iterator[list[Example]]:
         """Consecutive examples: enough to sort into even batches, few enough to hold at once."""
+        scale = 1 if self.device.type == "cpu" else GPU_GROUPS
         group: list[Example] = []
         values = 0
         for example in examples:
             group.append(example)
             # A long context weighs too: its passage index lives as long as the example.
-            values += len(example) * self.width + 32 * len(example.record.context)
-            if len(group) == most or values >= GROUP_VALUES:
+            values += len(example) * self.width + 32 * scale * len(example.record.context)
+            if len(group) == most * scale or values >= GROUP_VALUES * scale:
                 yield group
                 group, values = [], 0
         if group:
             yield group
+
+
+def _check_width(name: str, found: int, declared: int) -> None:
+    if found != declared:
+        raise InputError(f"The feature {name} gives {found} values a token, not its {declared}.")
+
+
+@cache
+def _backbone_code() -> list[str]:
+    names = ("anatomy", "deberta", "hooks", "int8", "lens", "loading", "scoring")
+    return [file_digest(PACKAGE / "backbone" / f"{name}.py") for name in names]

@@ -4,6 +4,9 @@ A token that fills the same slot as an evidence token, yet is another token, is 
 contradiction. Unlike word overlap, the resemblance also holds across languages.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import torch
 from torch.nn.functional import normalize, pad
 
@@ -16,23 +19,33 @@ MATCH_FEATURES = (
 _SHARPNESS = 20
 
 
-def answer_cosines(residual: torch.Tensor, window: Window) -> torch.Tensor:
-    """Each answer token against every token of the window."""
-    states = residual[: len(window.ids)].float()
-    # A few dimensions are huge in every token; unscaled, they would decide every cosine.
-    states = normalize((states - states.mean(0)) / (states.std(0) + 1e-3), dim=1)
-    return states[slice(*window.answer)] @ states.T
+@dataclass(frozen=True)
+class Seen:
+    """One hook's activation over one window: what a feature kind is computed from."""
+
+    window: Window
+    values: torch.Tensor
+    """A row per token of the window."""
+    ids: torch.Tensor
+    """The window's tokens, on the same device."""
+
+    @cached_property
+    def cosines(self) -> torch.Tensor:
+        """Each answer token against every token of the window."""
+        states = self.values.float()
+        # A few dimensions are huge in every token; unscaled, they would decide every cosine.
+        states = normalize((states - states.mean(0)) / (states.std(0) + 1e-3), dim=1)
+        return states[slice(*self.window.answer)] @ states.T
 
 
-def match_features(residual: torch.Tensor, window: Window) -> torch.Tensor:
+def match_features(seen: Seen) -> torch.Tensor:
     """One row of MATCH_FEATURES per answer token, from one window's residual stream."""
+    window, cosines, ids = seen.window, seen.cosines, seen.ids
     answer, evidence = slice(*window.answer), slice(*window.evidence)
-    cosines = answer_cosines(residual, window)
     to_question = pad(cosines[:, slice(*window.question)], (0, 1)).amax(1, keepdim=True)
     if evidence.start == evidence.stop:
         return pad(to_question, (len(MATCH_FEATURES) - 1, 0))
     similar = cosines[:, evidence]
-    ids = torch.tensor(window.ids, device=cosines.device)
     same = (ids[answer, None] == ids[None, evidence]).float()
     around = pad(similar, (1, 1, 1, 1))
     slot = (around[:-2, :-2] + around[2:, 2:]) / 2

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from halluspan.data.records import Record
-from halluspan.features.passages import Passages
+from halluspan.features.tokens import to_tokens
+from halluspan.features.windows import Example
 from halluspan.text import WORD, fold, grams, sentence_spans, words
 
 _PER_WORD = (
@@ -27,6 +27,8 @@ _PER_ANSWER = (
     "newest_number", "newest_name", "best_sentence_overlap",
 )  # fmt: skip
 OVERLAP_FEATURES = _PER_WORD + _PER_PLACE + _PER_ANSWER
+LOCAL_FEATURES = (*_PER_WORD, "sentence_overlap", "question_overlap", "has_evidence")
+"""Those that say nothing of the answer's length, or of a word's place in it."""
 
 
 class Vocabulary:
@@ -44,8 +46,13 @@ class Vocabulary:
         return sum(part in self._grams for part in parts) / len(parts)
 
 
-def overlap_features(record: Record, passages: Passages, relevant: set[int]) -> np.ndarray:
-    """One row of OVERLAP_FEATURES per character of the answer."""
+def local_features(example: Example) -> np.ndarray:
+    return overlap_features(example)[:, list(map(OVERLAP_FEATURES.index, LOCAL_FEATURES))]
+
+
+def overlap_features(example: Example) -> np.ndarray:
+    """One row of OVERLAP_FEATURES per token of the answer."""
+    record, passages, relevant = example.record, example.passages, example.relevant
 
     def best_for(query: str) -> Vocabulary:
         scores = passages.scores(query)
@@ -62,10 +69,11 @@ def overlap_features(record: Record, passages: Passages, relevant: set[int]) -> 
     per_word = np.zeros((length, len(_PER_WORD)), dtype=np.float32)
     per_place = np.zeros((length, len(_PER_PLACE)), dtype=np.float32)
     seen = set()
-    for sentence, (start, end) in enumerate(sentence_spans(record.answer)):
+    spans = [*sentence_spans(record.answer), (length, length)]
+    for sentence, ((start, end), (following, _)) in enumerate(pairwise(spans)):
         first, last = bisect_left(starts, start), bisect_left(starts, end)
         for_sentence = best_for(record.answer[start:end])
-        per_place[start:, :2] = _mean(found[first:last]), sentence == 0
+        per_place[start:following, :2] = _mean(found[first:last]), sentence == 0
         for i in range(first, last):
             before, word, after = folded[i : i + 3]
             number, capitalised = word.isdecimal(), matches[i][0][0].isupper()
@@ -89,7 +97,8 @@ def overlap_features(record: Record, passages: Passages, relevant: set[int]) -> 
         column["new_number"].max(), column["new_name"].max(),
         column["in_best_for_sentence"].sum() / max(column["word"].sum(), 1),
     )  # fmt: skip
-    return np.hstack([per_word, per_place, np.tile(np.array(per_answer, np.float32), (length, 1))])
+    whole = np.tile(np.array(per_answer, np.float32), (length, 1))
+    return to_tokens(np.hstack([per_word, per_place, whole]), example.offsets)
 
 
 def _mean(values: list[float]) -> float:

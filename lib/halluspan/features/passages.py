@@ -1,16 +1,17 @@
-"""Rank the sentences of a context, so that a small window holds the ones that matter."""
+"""Rank the passages of a context, so that a small window holds the ones that matter."""
 
 import logging
+from collections.abc import Iterable, Iterator
 
 import bm25s
 import numpy as np
 import regex
 
+from halluspan.features.structure import Passage, whole_passages
 from halluspan.text import WORD, sentence_spans, terms
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)
 
-# Citation marks, Markdown and addresses cost tokens, and their digits would pass for facts.
 _CLUTTER = regex.compile(r"\[\d{1,3}\]|\*\*|^#+ |https?://\S+")
 
 
@@ -19,39 +20,76 @@ def uncluttered(sentence: str) -> str:
 
 
 class Passages:
-    """The distinct sentences of one context, indexed with BM25."""
+    """The distinct passages of one context, indexed with BM25.
 
-    def __init__(self, context: str) -> None:
-        originals: dict[str, str] = {}
-        for start, end in sentence_spans(context):
-            text = uncluttered(context[start:end])
-            if WORD.search(text):
-                originals.setdefault(text, context[start:end])
-        self.texts = list(originals)
+    `whole` keeps its structure and every sign. Otherwise they are its sentences without citation
+    marks, Markdown and addresses, which is what `xlmr` and the paper's recipe were trained on.
+    """
+
+    def __init__(self, context: str, whole: bool = False) -> None:
+        found: Iterable[Passage] = (
+            whole_passages(context)
+            if whole
+            else (Passage(uncluttered(context[a:b]), a, b) for a, b in sentence_spans(context))
+        )
+        distinct: dict[tuple[str, str], Passage] = {}
+        for passage in found:
+            # "price: 3" under two headings is two facts.
+            lead = passage.lead.text if passage.lead and len(passage.text) < 40 else ""
+            if WORD.search(passage.text):
+                distinct.setdefault((passage.text, lead), passage)
+        self.texts = [passage.text for passage in distinct.values()]
         """What the model reads."""
-        self.originals = list(originals.values())
-        """The same sentences as the context has them."""
+        self.spans = [(passage.start, passage.end) for passage in distinct.values()]
+        self.originals = [context[start:end] for start, end in self.spans]
+        """The same passages as the context has them."""
+        numbers = {span: number for number, span in enumerate(self.spans)}
+        leads = (passage.lead for passage in distinct.values())
+        self.leads = [lead and numbers.get((lead.start, lead.end)) for lead in leads]
+        self._terms = [terms(text) for text in self.texts]
         self._index = bm25s.BM25()
         if self.texts:
-            self._index.index([terms(text) for text in self.texts], show_progress=False)
+            self._index.index(self._terms, show_progress=False)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def scores(self, query: str) -> np.ndarray:
-        """Each sentence's relevance to the query, from 0 to 1 for the best."""
-        wanted = list(dict.fromkeys(terms(query))) if self.texts else []
-        if not wanted or not (known := self._index.get_tokens_ids(wanted)):
-            return np.zeros(len(self))
-        found = self._index.get_scores(known)
-        return found / max(float(found.max()), 1e-9)
+        """Each passage's relevance to the query, from 0 to 1 for the best."""
+        found = self._bm25(list(dict.fromkeys(terms(query))))
+        return found / max(float(found.max(initial=0)), 1e-9)
 
     def ranking(self, question: str, answer_part: str) -> list[int]:
-        """Sentence numbers, best first. Question and answer count alike, whatever their length."""
+        """Passage numbers, best first. Question and answer count alike, whatever their length."""
         relevance = self.scores(question) + self.scores(answer_part)
         return np.argsort(-relevance, kind="stable").tolist()
 
+    def covering(self, question: str, claim: str) -> Iterator[tuple[int, float]]:
+        """Passages for one claim, each with the share of the claim's terms found so far.
+
+        Each is the best for what those before it left open. Some of the relevance of its lead
+        and its neighbours counts too: "It opened in 1937" shares few words with a question about
+        the bridge. The weights were chosen for recall on the training contrast cases.
+        """
+        wanted = left = list(dict.fromkeys(terms(claim)))
+        whole = self._bm25(wanted)
+        top = max(float(whole.max(initial=0)), 1e-9)
+        own = 0.7 * whole / top + 0.3 * self.scores(question)
+        leads = [number if lead is None else lead for number, lead in enumerate(self.leads)]
+        padded = np.pad(own, 1)
+        steady = own + 0.25 * own[leads] + 0.5 * padded[:-2] + 0.35 * padded[2:]
+        for _ in range(len(self)):
+            best = int((steady + self._bm25(left) / top).argmax())
+            steady[best] = -np.inf
+            found = set(self._terms[best])
+            left = [term for term in left if term not in found]
+            yield best, 1 - len(left) / max(len(wanted), 1)
+
     def nearest(self, question: str, answer_part: str) -> str | None:
-        """The sentence closest to a part of the answer, if any shares a term with it."""
+        """The passage closest to a part of the answer, if any shares a term with it."""
         relevance = self.scores(answer_part) + 0.5 * self.scores(question)
         return self.originals[int(relevance.argmax())] if relevance.any() else None
+
+    def _bm25(self, wanted: list[str]) -> np.ndarray:
+        known = self._index.get_tokens_ids(wanted) if self.texts else []
+        return self._index.get_scores(known) if known else np.zeros(len(self))

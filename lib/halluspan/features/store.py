@@ -2,7 +2,8 @@
 
 A file is named by the hash of its windows and its model, so a changed setting cannot find a
 stale one. The hooks are not part of that name: every run that reads a subset of what an
-earlier run stored shares its backbone pass. Values are kept in bf16, whose range is fp32's.
+earlier run stored shares its backbone pass. A derived feature's tensor is named by its code too,
+so an edit to it is never answered from the store. Values are kept in bf16, whose range is fp32's.
 """
 
 import json
@@ -19,16 +20,22 @@ from safetensors.torch import save
 
 from halluspan.errors import HalluspanError
 from halluspan.features.extractor import Extractor
+from halluspan.features.kinds import kind_of
 from halluspan.features.windows import Example
-from halluspan.files import atomic, cache_dir
+from halluspan.files import atomic, cache_dir, digest
 from halluspan.progress import progress
 
 STORED = torch.bfloat16
 
 
 class FeatureStore:
-    def __init__(self, extractor: Extractor, root: Path | None = None) -> None:
-        self.extractor = extractor
+    def __init__(self, extractor: Extractor, root: Path | None = None, adapter: str = "") -> None:
+        """`adapter` is a hash of any adapters that the extractor has merged."""
+        self.extractor, self._adapter = extractor, adapter
+        self._tensors = [
+            f"{name}-{kind.fingerprint()}" if (kind := kind_of(name)) else name
+            for name in extractor.names
+        ]
         self.root = root or cache_dir() / "features"
         self.seconds: dict[Path, float] = {}
         """For each file found sound, how long its extraction took, whenever that was."""
@@ -36,7 +43,7 @@ class FeatureStore:
 
     def path(self, example: Example) -> Path:
         if example not in self._paths:
-            key = self.extractor.key(example)
+            key = digest(self.extractor.key(example), self._adapter)
             self._paths[example] = self.root / key[:2] / f"{key}.safetensors"
         return self._paths[example]
 
@@ -85,7 +92,7 @@ class FeatureStore:
         if self._sound(path):
             try:
                 with safe_open(path, "pt") as file:
-                    return torch.cat([file.get_tensor(name) for name in self.extractor.names], 1)
+                    return torch.cat([file.get_tensor(name) for name in self._tensors], 1)
             except (OSError, SafetensorError):  # deleted or replaced by another run since
                 del self.seconds[path]
         [(_, matrix, seconds)] = self.stream([example])
@@ -94,15 +101,16 @@ class FeatureStore:
 
     def _sound(self, path: Path) -> bool:
         if path not in self.seconds:
-            tensors, seconds = _verified(path, self.extractor.names)
-            if len(tensors) == len(self.extractor.names):
+            tensors, seconds = _verified(path, self._tensors)
+            if len(tensors) == len(self._tensors):
                 self.seconds[path] = seconds
         return path in self.seconds
 
     def _write(self, example: Example, matrix: torch.Tensor, seconds: float) -> None:
         path, widths = self.path(example), self.extractor.reader.widths
         tensors, _ = _verified(path)
-        for name, part in zip(widths, matrix.split(list(widths.values()), dim=1), strict=True):
+        parts = matrix.split(list(widths.values()), dim=1)
+        for name, part in zip(self._tensors, parts, strict=True):
             tensors[name] = part.clone(memory_format=torch.contiguous_format)
         sums = json.dumps({name: _checksum(tensor) for name, tensor in tensors.items()})
         with atomic(path) as scratch:

@@ -1,7 +1,7 @@
 """Lay a record out as model inputs. The answer is never cut short; the evidence is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -9,9 +9,8 @@ import numpy as np
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.features.config import FeatureConfig
-from halluspan.features.overlap import overlap_features
 from halluspan.features.passages import Passages
-from halluspan.features.tokens import Tokens, to_tokens
+from halluspan.features.tokens import Tokens
 
 INSTRUCTION = "Answer the question in its language, then compare your answer with the output."
 MARGIN = 12
@@ -39,11 +38,13 @@ class Example:
     windows: tuple[Window, ...]
     offsets: np.ndarray
     """The (start, end) in the answer of each answer token."""
-    overlap: np.ndarray
-    """Word-overlap features per answer token; no columns unless the config asks for them."""
     passages: Passages
     sentences: tuple[list[int], ...]
     """For each window, which of the passages each of its evidence tokens comes from."""
+    relevant: set[int]
+    """The passages that rank high for some window, whether or not they fit in it."""
+    overlap: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), dtype=np.float32))
+    """The features that are computed from the text, such as word overlap, per answer token."""
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -67,9 +68,7 @@ class Prompter:
 
     def __call__(self, record: Record) -> Example:
         answer, offsets = self.tokens.encode(record.answer if record.answer.strip() else "")
-        question = self.tokens.ids(" " + record.question)
-        if len(question) > (limit := self._room // 3):
-            question = question[: limit // 2] + question[-(limit // 2) :]
+        question = shortened(self.tokens.ids(" " + record.question), self._room // 3)
         passages = Passages(record.context)
         room = self._room - len(question)
         wanted = len(self._fill(passages, list(range(len(passages))), room)[0])
@@ -87,11 +86,7 @@ class Prompter:
             sentences.append(numbers)
             own = (first - left, last - left)
             windows.append(self._window(evidence, question, answer[left:right], own))
-
-        overlap = np.zeros((len(answer), 0), dtype=np.float32)
-        if self.config.overlap and answer:
-            overlap = to_tokens(overlap_features(record, passages, relevant), offsets)
-        return Example(record, tuple(windows), offsets, overlap, passages, tuple(sentences))
+        return Example(record, tuple(windows), offsets, passages, tuple(sentences), relevant)
 
     def _fill(
         self, passages: Passages, ranking: list[int], room: int
@@ -122,11 +117,21 @@ class Prompter:
         )
 
 
+def shortened(question: list[int], limit: int) -> list[int]:
+    """A question that is too long loses its middle."""
+    half = limit // 2
+    return question if len(question) <= limit else question[:half] + question[-half:]
+
+
+def equal_parts(tokens: int, longest: int) -> list[tuple[int, int]]:
+    count = math.ceil(tokens / longest)
+    return list(pairwise(tokens * i // max(count, 1) for i in range(count + 1)))
+
+
 def _parts(tokens: int, longest: int) -> list[tuple[int, int]]:
     """Equal parts of an answer that each fit in `longest` tokens with their margins."""
     if tokens <= longest:
         return [(0, tokens)] if tokens else []
-    count = math.ceil(tokens / (longest - 2 * MARGIN))
-    if math.ceil(tokens / 2) + MARGIN <= longest:  # two parts have one margin each
-        count = 2
-    return list(pairwise(tokens * i // count for i in range(count + 1)))
+    if (half := math.ceil(tokens / 2)) + MARGIN <= longest:  # two parts have one margin each
+        return equal_parts(tokens, half)
+    return equal_parts(tokens, longest - 2 * MARGIN)

@@ -1,0 +1,73 @@
+"""The registry of labelled datasets. Add an entry, and a profile or a recipe can name it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from halluspan.data.records import Record, Split
+from halluspan.datasets.contrast import load_contrast
+from halluspan.datasets.corrected import load_corrected
+from halluspan.datasets.mushroom import data_hashes, load_benchmark
+from halluspan.datasets.ragtruth import load_ragtruth
+from halluspan.datasets.sample import load_checks, load_pairs, load_sample, sample_hashes
+from halluspan.datasets.vitaminc import load_vitaminc
+from halluspan.errors import InputError
+
+MUSHROOM, SAMPLE = "benchmark", "sample"
+_MODEL_MADE = "model-written and model-labelled"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    load: Callable[[Split], list[Record]]
+    """The labelled records of `train` or `test`, with their evidence. A split may be empty."""
+    title: str = ""
+    note: str = ""
+    """What a reader must know about any figure from it."""
+    shareable: bool = False
+    """Its text may appear in a notebook that is kept with the results."""
+    hashes: Callable[[], dict[str, str]] | None = None
+    """For a manifest; by default, those of its records."""
+
+
+DATASETS = {
+    MUSHROOM: Dataset(load_benchmark, "Mu-SHROOM", hashes=data_hashes),
+    SAMPLE: Dataset(
+        load_sample,
+        "The bundled sample",
+        f"Our figures here come from the bundled sample, which is small, {_MODEL_MADE}. They are "
+        "not benchmark results, and do not compare with published ones.",
+        shareable=True,
+        hashes=sample_hashes,
+    ),
+    "ragtruth": Dataset(load_ragtruth, "RAGTruth, question answering"),
+    "ragtruth-data2txt": Dataset(partial(load_ragtruth, task="data2txt"), "RAGTruth, data to text"),
+    "vitaminc": Dataset(load_vitaminc, "VitaminC", "VitaminC's spans come from a word diff."),
+    "corrected": Dataset(
+        load_corrected, "Corrected twins", f"The corrections to Mu-SHROOM are {_MODEL_MADE}."
+    ),
+    "contrast": Dataset(
+        load_contrast, "Contrast cases", f"The contrast cases are {_MODEL_MADE}.", shareable=True
+    ),
+    "pairs": Dataset(
+        lambda split: load_pairs("training" if split == "train" else "heldout"),
+        "Short pairs",
+        f"The pairs are {_MODEL_MADE}.",
+        shareable=True,
+    ),
+    **{
+        name: Dataset(
+            partial(load_checks, name),
+            f"{name.capitalize()} cases",
+            f"The {name} cases are {_MODEL_MADE}.",
+            shareable=True,
+        )
+        for name in ("short", "chat")
+    },
+}
+
+
+def dataset(name: str) -> Dataset:
+    if name not in DATASETS:
+        raise InputError(f"No dataset is named {name!r}. Choose from {', '.join(DATASETS)}.")
+    return DATASETS[name]
