@@ -1,40 +1,44 @@
 """The detector: a backbone and a trained probe, from records to marked spans."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from halluspan.data.records import Record
+from halluspan.data.records import Labels, Record
 from halluspan.errors import InputError
-from halluspan.features.config import Precision
-from halluspan.features.extractor import Extractor
 from halluspan.features.nearest import Resemblance
 from halluspan.features.windows import Example
-from halluspan.files import SHIPPED_DETECTOR
-from halluspan.io.readers import read_records
-from halluspan.probe.adapters import merge
+from halluspan.files import DETECTORS, detector_folder
+from halluspan.io.readers import make_record, read_records
 from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
 from halluspan.result import Result, Span
+from halluspan.settings import Precision
+from halluspan.text import composed, nfc
+
+log = logging.getLogger(__name__)
 
 
 class Detector:
+    """Threads may share one: each caller gets the result that it would get alone."""
+
     def __init__(
         self, probe: Probe, device: str | None = None, precision: Precision | None = None
     ) -> None:
-        self.probe = probe
-        features = probe.config.features
-        self.extractor = Extractor(
-            features.changed(precision=precision or features.precision),
-            device,
-            adapt=partial(merge, probe.adapter) if probe.adapter else None,
-        )
+        self.probe, self.extractor = probe, probe.extractor(device, precision)
         probe.head.to(self.extractor.device)
+        self.partners = [
+            Detector.load(DETECTORS.get(name, name), device=device, precision=precision)
+            for name in probe.config.partners
+        ]
+        self._warned = False
 
     @classmethod
     def load(
@@ -44,8 +48,8 @@ class Detector:
         device: str | None = None,
         precision: Precision | None = None,
     ) -> "Detector":
-        """The shipped detector, or one that `halluspan train` saved in the folder `path`."""
-        folder = Path(path).expanduser() if path else SHIPPED_DETECTOR
+        """`grounded`, which is the default, `mushroom` or `xlmr`; or a folder that was saved."""
+        folder = detector_folder(path)
         detector = cls(Probe.load(folder), device, precision)
         extractor = detector.extractor
         width = extractor.width + extractor.prepare(Record("a")).overlap.shape[1]
@@ -68,8 +72,8 @@ class Detector:
         threshold: float | None = None,
     ) -> Result:
         """Check one answer. A lower `threshold` marks more; by default the fitted rule decides."""
-        row = {"question": question, "answer": answer, "context": context}
-        return self.detect_batch([row], threshold=threshold)[0]
+        record = replace(make_record(answer, question, context), id=1)
+        return next(self.stream([record], threshold=threshold))
 
     def detect_batch(
         self,
@@ -86,10 +90,11 @@ class Detector:
     ) -> Iterator[Result]:
         """Results in input order, holding only a few records at a time."""
         check_threshold(threshold)
-        decoder = self.probe.decoder
-        if threshold is not None:
-            decoder = decoder.changed(rule="threshold", threshold=threshold)
-        return (_result(*found, decoder) for found in self.predict(records))
+        decoder, (given, read) = self.probe.decoder.at(threshold), tee(records)
+        return (
+            self._result(record, decoder, *found)
+            for found, record in zip(self.predict(map(normalised, read)), given, strict=True)
+        )
 
     def predict(
         self, records: Iterable[Record]
@@ -99,18 +104,58 @@ class Detector:
             resemblance = Resemblance(self.extractor.names)
             with torch.no_grad():
                 activations = self.extractor.activations(group, watch=resemblance.watch)
-            for example, own in zip(group, activations, strict=True):
-                yield example, self.probe.head.predict(example, own), resemblance
+            views = [self.probe.head.predict_all(group, activations)]
+            for partner in self.partners:
+                views.append([raw for _, raw, _ in partner.predict(e.record for e in group)])
+            for example, *raws in zip(group, *views, strict=True):
+                yield example, np.mean(raws, axis=0), resemblance
+
+    def _result(
+        self,
+        record: Record,
+        decoder: Decoder,
+        example: Example,
+        raw: np.ndarray,
+        resemblance: Resemblance,
+    ) -> Result:
+        result = decode(record, raw, decoder)
+        if result.guessing and decoder.answer and not self._warned:
+            self._warned = True
+            log.warning("An answer has no context, so the detector is only guessing at it.")
+        if not result.spans or result.guessing:
+            return result
+        places = places_in_nfc(record.answer)
+        read = [(places[span.start], places[span.end - 1] + 1) for span in result.spans]
+        context = None if example.record.context == record.context else composed(record.context)
+        spans = []
+        for span, number in zip(result.spans, resemblance.nearest(example, read), strict=True):
+            if number is not None:
+                place = example.passages.spans[number]
+                start, end = context.origin(*place) if context else place
+                text = record.context[start:end]
+                span = replace(span, evidence=text, evidence_start=start, evidence_end=end)
+            spans.append(span)
+        return replace(result, spans=spans)
 
 
-def _result(
-    example: Example, raw: np.ndarray, resemblance: Resemblance, decoder: Decoder
-) -> Result:
-    record, probabilities = example.record, decoder.calibrate(raw, example.record.answer)
-    labels = decoder.labels(probabilities)
+def normalised(record: Record) -> Record:
+    """What the model reads: the record in NFC, so that an accent's spelling changes nothing."""
+    answer, question, context = map(nfc, (record.answer, record.question, record.context))
+    return replace(record, answer=answer, question=question, context=context)
+
+
+def places_in_nfc(text: str) -> np.ndarray:
+    """Where each character of the text is in its NFC form."""
+    places = np.arange(len(text))
+    return places if nfc(text) == text else np.searchsorted(composed(text).ends, places, "right")
+
+
+def decode(record: Record, raw: np.ndarray, decoder: Decoder) -> Result:
+    """From the head's probabilities for the normalised record, to spans of the record as given."""
+    found, places = decoder.calibrate(raw, nfc(record.answer)), places_in_nfc(record.answer)
+    labels = Labels.from_arrays(decoder.mask(found)[places], decoder.soft(found)[places])
     spans = []
     for start, end in labels.hard:
-        nearest = resemblance.nearest(example, start, end)
-        probability = round(float(probabilities[start:end].mean()), 4)
-        spans.append(Span(start, end, record.answer[start:end], probability, nearest))
-    return Result(record, spans, probabilities, labels)
+        probability = round(float(found[places[start] : places[end - 1] + 1].mean()), 4)
+        spans.append(Span(start, end, record.answer[start:end], probability))
+    return Result(record, spans, found[places], labels, decoder.score(found))

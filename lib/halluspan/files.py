@@ -8,9 +8,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from halluspan.errors import InputError
+
 PACKAGE = Path(__file__).parent
 CHECKOUT = PACKAGE.parents[1]
-SHIPPED_DETECTOR = PACKAGE / "shipped"
+DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom", "xlmr")}
+SHIPPED_DETECTOR = DETECTORS["grounded"]
+"""The default."""
+
+
+def detector_folder(name: str | Path | None) -> Path:
+    """A folder that exists wins over the shipped detector of its name."""
+    if not name:
+        return SHIPPED_DETECTOR
+    folder = Path(name).expanduser()
+    folder = folder if folder.is_dir() else DETECTORS.get(str(name), folder)
+    if not (folder / "detector.json").is_file():
+        raise InputError(
+            f"{folder}: no detector.json here. Give one of {', '.join(DETECTORS)}, "
+            "or a folder that `halluspan train` or `halluspan calibrate` made."
+        )
+    return folder
 
 
 def cache_dir() -> Path:

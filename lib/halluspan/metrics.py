@@ -1,4 +1,4 @@
-"""IoU and Spearman per answer, as Mu-SHROOM's official scorer has them.
+"""IoU and Spearman per answer, as Mu-SHROOM's official scorer has them, and pooled figures.
 
 Decoder fitting calls the two measures millions of times, so they use numpy alone:
 scipy's `spearmanr` spends most of its time on argument checks and a p-value.
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from halluspan.data.records import Labels, Record
+from halluspan.data.records import Labels, Record, true_runs
 
 if TYPE_CHECKING:
     import pandas as pd
 
 METRICS = ("iou", "spearman")
+COUNTS = ("gold", "predicted", "shared", "spans", "touched", "score")
 
 
 def iou(gold_mask: np.ndarray, predicted_mask: np.ndarray) -> float:
@@ -63,3 +64,35 @@ def summarise(scores: "pd.DataFrame") -> dict[str, Any]:
     }
     mean = {name: float(np.mean([row[name] for row in languages.values()])) for name in METRICS}
     return {"mean": mean, "languages": languages}
+
+
+def count_records(
+    records: Sequence[Record], predictions: Sequence[Labels], scores: Sequence[float | None]
+) -> "pd.DataFrame":
+    """`score_records` with the COUNTS: marked characters, and gold spans and those touched."""
+    rows = []
+    for record, labels, score in zip(records, predictions, scores, strict=True):
+        gold, predicted = (side.mask(len(record.answer)) for side in (record.gold, labels))
+        touched = [predicted[start:end].any() for start, end in true_runs(gold)]
+        marked = gold.sum(), predicted.sum(), (gold & predicted).sum()
+        rows.append((*marked, len(touched), sum(touched), np.nan if score is None else score))
+    counts = dict(zip(COUNTS, map(list, zip(*rows, strict=True)), strict=False))
+    return score_records(records, predictions).assign(**counts)
+
+
+def pooled(counts: "pd.DataFrame") -> dict[str, float | None]:
+    """Figures over all answers together, as RAGTruth has them. One that is undefined is None."""
+    gold, predicted, shared = counts.gold.sum(), counts.predicted.sum(), counts.shared.sum()
+    wrong, flagged = counts.gold > 0, counts.predicted > 0
+    ranks, errors = counts.score.rank(), wrong.sum()
+    above = ranks[wrong].sum() - errors * (errors + 1) / 2
+    pairs = 0 if ranks.isna().any() else errors * (~wrong).sum()
+    ratios = {
+        "span_precision": (shared, predicted),
+        "span_recall": (shared, gold),
+        "span_f1": (2 * shared, gold + predicted),
+        "answer_f1": (2 * (wrong & flagged).sum(), errors + flagged.sum()),
+        "answer_auroc": (above, pairs),
+        "false_alarms": ((flagged & ~wrong).sum(), (~wrong).sum()),
+    }
+    return {name: float(part / whole) if whole else None for name, (part, whole) in ratios.items()}

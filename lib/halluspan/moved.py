@@ -19,14 +19,17 @@ MOVED = {
     "data.sources": "io.opening",
     "evidence.passages": "features.passages",
     "evidence.text": "text",
+    "experiment.profile": "experiment.profile",
+    "features.activations": "features.activations",
     "features.backends": "backbone.hooks backbone.anatomy backbone.loading backbone.lens",
     "features.checkpoint": "backbone.checkpoint",
     "features.hardware": "backbone.device",
     "features.int8": "backbone.int8",
     "job": "batch.job",
     "journal": "batch.journal",
-    "probe.fitting": "probe.trainer",
-    "probe.training": "probe.loop",
+    "probe.decoding": "probe.calibration",
+    "probe.fitting": "probe.trainer probe.calibration",
+    "probe.training": "probe.loop probe.training_set probe.heads",
     "report.escape": "text",
     "report.highlight": "highlight",
     "report.result": "result",
@@ -36,6 +39,9 @@ MOVED = {
 RENAMED = {
     "data.readers.Reader": "RecordReader",
     "data.sources.Source": "InputFile",
+    "experiment.profile.Run": "RunPlan",
+    "experiment.profile.Sweep": "SweepPlan",
+    "features.activations.Reader": "ActivationReader",
 }
 
 

@@ -17,7 +17,10 @@ class Span:
     probability: float
     """The mean over its characters."""
     evidence: str | None = None
-    """The sentence of the context nearest to the span, whether it agrees or not."""
+    """The sentence or row of the context that bears on the span, whether it agrees or not."""
+    evidence_start: int | None = None
+    evidence_end: int | None = None
+    """Where that stands in the record's context."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +31,22 @@ class Result:
     """One per character of the answer, with no floor and no threshold."""
     labels: Labels = field(repr=False)
     """The spans, and the floored probabilities, as Mu-SHROOM labels."""
+    chance: float | None = field(default=None, repr=False)
 
     @property
     def score(self) -> float:
-        """How likely the answer is to hold a hallucination: its highest character probability."""
-        return float(self.probabilities.max(initial=0))
+        """The chance that the answer holds an error. A detector that was not fitted for that,
+        such as `xlmr`, gives its highest character probability."""
+        return float(self.probabilities.max(initial=0)) if self.chance is None else self.chance
+
+    @property
+    def flagged(self) -> bool:
+        return bool(self.spans)
+
+    @property
+    def guessing(self) -> bool:
+        """There was no evidence, so the detector could only mark what looks invented."""
+        return not self.record.context.strip()
 
     def as_json(self) -> dict[str, Any]:
         """A Mu-SHROOM submission line, with the answer's score and the spans in full."""
@@ -41,6 +55,8 @@ class Result:
             "lang": self.record.lang,
             **self.labels.as_json(),
             "score": round(self.score, 4),
+            "flagged": self.flagged,
+            "guessing": self.guessing,
             "spans": [vars(span) for span in self.spans],
         }
 

@@ -124,8 +124,12 @@ def rewritten(
 
 
 def composed(text: str) -> Rewritten:
-    """The text in NFC."""
+    """The text in NFC, with a way back."""
     return rewritten(text, _CLUSTER, lambda cluster: unicodedata.normalize("NFC", cluster[0]))
+
+
+def nfc(text: str) -> str:
+    return text if unicodedata.is_normalized("NFC", text) else composed(text).text
 
 
 def printable(text: str) -> str:

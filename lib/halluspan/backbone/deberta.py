@@ -70,7 +70,9 @@ class Block(nn.Module):
             return values[rows].T.unflatten(0, (self.heads, -1))
 
         own = self.attention.self
-        self.position_keys = nn.Buffer(projected(own.key_proj).flip(2).contiguous(), persistent=False)
+        self.position_keys = nn.Buffer(
+            projected(own.key_proj).flip(2).contiguous(), persistent=False
+        )
         self.position_queries = nn.Buffer(projected(own.query_proj).contiguous(), persistent=False)
 
     def forward(self, x: torch.Tensor, lengths: list[int]) -> torch.Tensor:

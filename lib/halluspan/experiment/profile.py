@@ -8,6 +8,7 @@ from pydantic import PositiveFloat, PositiveInt, StringConstraints
 
 from halluspan.errors import InputError
 from halluspan.files import shipped
+from halluspan.moved import forwarded
 from halluspan.probe.config import RunConfig, Variant
 from halluspan.probe.recipes import RECIPES
 from halluspan.settings import Settings, merged
@@ -107,3 +108,6 @@ def _derive(known: dict[str, RunConfig], like: str, changes: Changes, place: str
     if like not in known:
         raise InputError(f"{place}: `like: {like}` is none of {', '.join(known)}.")
     return RunConfig.parse(merged(known[like].model_dump(), changes), place)
+
+
+__getattr__ = forwarded(__name__)

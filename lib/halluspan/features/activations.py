@@ -13,6 +13,7 @@ from halluspan.errors import HalluspanError, InputError
 from halluspan.features.kinds import kind_of, source_of
 from halluspan.features.matching import Seen
 from halluspan.features.windows import Window
+from halluspan.moved import forwarded
 
 CPU_BATCH_TOKENS = 1024
 """Larger batches fall out of a CPU's cache."""
@@ -116,3 +117,6 @@ class ActivationReader:
             rows.record_stream(self._copies)
         with torch.cuda.stream(self._copies) if self._copies else nullcontext():
             return rows.to("cpu", non_blocking=self._copies is not None)
+
+
+__getattr__ = forwarded(__name__)

@@ -58,4 +58,6 @@ def source_of(name: str) -> str:
     """The model's own hook that a feature is read from."""
     if not (kind := kind_of(name)) or not kind.reads:
         return name
-    return ".".join([*name.split(".")[:2], kind.reads]) if name.startswith("blocks.") else kind.reads
+    return (
+        ".".join([*name.split(".")[:2], kind.reads]) if name.startswith("blocks.") else kind.reads
+    )

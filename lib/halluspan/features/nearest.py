@@ -1,42 +1,51 @@
-"""The sentence of the evidence that a span is about.
+"""The passage of the evidence that a span is about.
 
 A wrong year shares no word with the right one, but the backbone represents the two alike. So the
-nearest sentence is the one with the token that most resembles the span.
+nearest passage is the one with the token that most resembles the span.
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
-import numpy as np
 import torch
 
-from halluspan.features.activations import source_of
-from halluspan.features.matching import answer_cosines
+from halluspan.features.kinds import source_of
+from halluspan.features.matching import Seen
 from halluspan.features.windows import Example, Window
 
 
 class Resemblance:
-    """Watches one pass over some examples, at the last residual that is read."""
+    """Watches one pass over some examples, at the last residual that is read.
+
+    The cosines are those of `hook_match`, and stay on the device until a span needs them.
+    """
 
     def __init__(self, names: list[str]) -> None:
-        self._hooks = [name for name in map(source_of, names) if "hook_resid" in name][-1:]
-        self._cosines: dict[Window, np.ndarray] = {}
+        self._hooks = [name for name in map(source_of, names) if "hook_resid_post" in name][-1:]
+        self._cosines: dict[Window, torch.Tensor] = {}
 
-    def watch(self, name: str, window: Window, activation: torch.Tensor) -> None:
-        if name in self._hooks and window.evidence[0] < window.evidence[1]:
-            cosines = answer_cosines(activation, window)[:, slice(*window.evidence)]
-            self._cosines[window] = cosines.cpu().numpy()
+    def watch(self, name: str, seen: Seen) -> None:
+        start, end = seen.window.evidence
+        if name in self._hooks and start < end:
+            self._cosines[seen.window] = seen.cosines[:, start:end]
 
-    def nearest(self, example: Example, start: int, end: int) -> str | None:
-        """The sentence as the context has it. Words decide if no residual was read."""
-        first = bisect_right(example.offsets[:, 1], start)
-        last = bisect_left(example.offsets[:, 0], end)
-        candidates = []
-        for window, sentences in zip(example.windows, example.sentences, strict=True):
-            size = window.answer[1] - window.answer[0]
-            if first < size and last > max(first, 0) and window in self._cosines:
-                votes = self._cosines[window][max(first, 0) : last].sum(0)
-                candidates.append((votes.max(), sentences[votes.argmax()]))
-            first, last = first - size, last - size
-        if candidates:
-            return example.passages.originals[max(candidates)[1]]
-        return example.passages.nearest(example.record.question, example.record.answer[start:end])
+    def nearest(self, example: Example, spans: Sequence[tuple[int, int]]) -> list[int | None]:
+        """For each span, the number of a passage. Words decide if no residual was read."""
+        edges = [0, *accumulate(w.answer[1] - w.answer[0] for w in example.windows)]
+        found = []
+        for start, end in spans:
+            first = bisect_right(example.offsets[:, 1], start)
+            last = bisect_left(example.offsets[:, 0], end)
+            candidates = []
+            for n in range(bisect_right(edges, first) - 1, bisect_left(edges, last)):
+                if first < last and (cosines := self._cosines.get(example.windows[n])) is not None:
+                    votes = cosines[max(first - edges[n], 0) : last - edges[n]].sum(0)
+                    candidates.append((float(votes.max()), example.sentences[n][votes.argmax()]))
+            text = example.record.answer[start:end]
+            found.append(
+                max(candidates)[1]
+                if candidates
+                else example.passages.closest(example.record.question, text)
+            )
+        return found

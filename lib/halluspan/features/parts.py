@@ -26,7 +26,9 @@ FOUND, FILLED = (0.4, 0.8), (0.92, 0.2)
 SHORTEST_CUT = 24
 """A passage that does not fit is cut only if this many of its tokens do."""
 
-_SOURCE = r"(?i:docs?|documents?|sources?|passages?|ref|chunk|context|quelle|fuente|来源|文档)[ _:]{0,2}"
+_SOURCE = (
+    r"(?i:docs?|documents?|sources?|passages?|ref|chunk|context|quelle|fuente|来源|文档)[ _:]{0,2}"
+)
 _NUMBERS = r"[1-9]\d{0,2}(?:(?:[,;，–-] ?| and | & )\d{1,3}){0,9}"
 _NUMBERED = regex.compile(r"^[ \t]*+\**(\d{1,2})[.)]\**[ \t]+", regex.M)
 _MARKUP = regex.compile(

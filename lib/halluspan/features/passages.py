@@ -85,10 +85,15 @@ class Passages:
             left = [term for term in left if term not in found]
             yield best, 1 - len(left) / max(len(wanted), 1)
 
-    def nearest(self, question: str, answer_part: str) -> str | None:
-        """The passage closest to a part of the answer, if any shares a term with it."""
+    def closest(self, question: str, answer_part: str) -> int | None:
+        """The number of the passage closest to a part of the answer, if any shares a term."""
         relevance = self.scores(answer_part) + 0.5 * self.scores(question)
-        return self.originals[int(relevance.argmax())] if relevance.any() else None
+        return int(relevance.argmax()) if relevance.any() else None
+
+    def nearest(self, question: str, answer_part: str) -> str | None:
+        """That passage as the context has it."""
+        number = self.closest(question, answer_part)
+        return None if number is None else self.originals[number]
 
     def _bm25(self, wanted: list[str]) -> np.ndarray:
         known = self._index.get_tokens_ids(wanted) if self.texts else []

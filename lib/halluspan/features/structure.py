@@ -114,7 +114,10 @@ def _table(lines: list[regex.Match[str]], first: int) -> list[Passage]:
     def cells(line: str) -> list[str]:
         if delimiter == "|":
             return [cell.strip(" *") for cell in line.strip().strip("|").split("|")]
-        return [cell.strip() for cell in next(csv.reader(line.splitlines()[:1], None, delimiter=delimiter), [])]
+        return [
+            cell.strip()
+            for cell in next(csv.reader(line.splitlines()[:1], None, delimiter=delimiter), [])
+        ]
 
     if len(header) > 1000 or not all(map(_COLUMN_NAME.fullmatch, (names := cells(header))[1:])):
         return []

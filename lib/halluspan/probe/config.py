@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from halluspan.errors import InputError
 from halluspan.features.config import FeatureConfig
@@ -13,14 +13,25 @@ Rule = Literal["threshold", "expected_iou"]
 
 
 class HeadConfig(Settings):
-    kind: Literal["mlp", "sequence"] = "mlp"
-    """The paper's two layers, or those with a bidirectional LSTM over the answer between them."""
+    kind: str = "mlp"
+    """One of KINDS in heads.py. `mlp` is the paper's two layers."""
     hidden: PositiveInt = 128
     """Units in the first layer."""
     members: PositiveInt = 1
     """Heads trained side by side, whose probabilities are averaged."""
     dropout: float = Field(default=0.2, ge=0, lt=1)
     """On the activations and on the hidden units."""
+
+
+class Portion(Settings):
+    """How a further dataset joins a run's own records."""
+
+    passes: NonNegativeFloat = 1
+    """How much of it each epoch draws. Nothing comes twice before all of it has come once."""
+    share: float = Field(default=1, ge=0, le=1)
+    """The share of its questions or sources that is used at all."""
+    vote: NonNegativeFloat = 1
+    """Its weight when the decoder is fitted, where all the run's own records weigh 1."""
 
 
 class TrainingConfig(Settings):
@@ -38,6 +49,13 @@ class TrainingConfig(Settings):
     """The chance that an epoch sees a record with each other kind of evidence."""
     pairs: float = Field(default=0, ge=0, le=1)
     """The share of the right-and-wrong pairs that each epoch draws."""
+    own: bool = True
+    """Whether the run's own records are trained on, or only scored."""
+    mix: dict[str, Portion] = Field(default_factory=dict)
+    """Further registered datasets to train on."""
+    development: float = Field(default=0, ge=0, lt=1)
+    """In place of folds, a fixed share of every dataset that is never trained on. The decoder is
+    then fitted on the finished model's own predictions, adapters and all."""
     folds: int = Field(default=3, ge=2)
     folds_by: Literal["question", "language"] = "question"
     """`language` leaves one language out at a time."""
@@ -81,8 +99,11 @@ class DecodingConfig(Settings):
     """Fit Platt scaling."""
     floor: bool = False
     """Set low probabilities to 0 in soft labels, where gold labels tie."""
+    answer_score: bool = False
+    """Fit the chance that an answer holds an error, and mark only answers where it is high."""
     false_alarms: float = Field(default=1, ge=0, le=1)
-    """The most right answers among the pairs that may get a span, out of fold."""
+    """The share of right answers that may get a span, out of fold. Without `answer_score`, only
+    those of the pairs count."""
 
 
 def check_threshold(threshold: float | None) -> None:
@@ -100,3 +121,7 @@ class RunConfig(Settings):
     adapter: AdapterConfig | None = None
     decoding: DecodingConfig = DecodingConfig()
     seed: int = 0
+    start: str | None = None
+    """A trained detector, by name or folder, whose head and adapters training goes on from."""
+    partners: tuple[str, ...] = ()
+    """Shipped detectors whose probabilities are averaged with this one's."""

@@ -1,30 +1,34 @@
 """Heads: from the feature vectors of some answers to one logit per token."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
-from halluspan.features.config import FeatureConfig
-from halluspan.features.matching import MATCH_FEATURES
-from halluspan.features.overlap import OVERLAP_FEATURES
+from halluspan.errors import InputError
 from halluspan.features.tokens import to_characters
 from halluspan.features.windows import Example
 from halluspan.probe.config import HeadConfig
 
+PASS_TOKENS = 768
+"""Padded answer tokens per pass, which bounds memory whatever a batch holds."""
 
-def derived_width(features: FeatureConfig, blocks: int) -> int:
-    """How many columns at the end of the feature vector are match and overlap features."""
-    matches = sum(name.endswith("hook_match") for name in features.hook_names(blocks))
-    return matches * len(MATCH_FEATURES) + features.overlap * len(OVERLAP_FEATURES)
+
+def passes(examples: Sequence[Example], tokens: int = PASS_TOKENS) -> Iterator[list[Example]]:
+    """Examples of like length together."""
+    waiting = sorted(examples, key=len, reverse=True)
+    while waiting:
+        count = max(tokens // len(waiting[0]), 1)
+        yield waiting[:count]
+        waiting = waiting[count:]
 
 
 def feature_vectors(
     examples: Sequence[Example], activations: Iterable[torch.Tensor]
 ) -> torch.Tensor:
-    """The tokens of all the examples, one row each: activations, then overlap features."""
+    """The tokens of all the examples, one row each: activations, then text features."""
     rows = torch.cat(list(activations))
     overlap = torch.from_numpy(np.concatenate([example.overlap for example in examples]))
     return torch.cat([rows, overlap.to(rows.device)], 1) if overlap.numel() else rows
@@ -66,7 +70,19 @@ class InSequence(nn.Module):
         return self.out(self.dropout(torch.cat(rows)))
 
 
-KINDS = {"mlp": PerToken, "sequence": InSequence}
+class LayerMix(PerToken):
+    """The paper's head on a learnt, weighted mean of the blocks, in place of them all."""
+
+    mixes_blocks = True
+
+
+KINDS: dict[str, type[nn.Module]] = {
+    "mlp": PerToken,
+    "sequence": InSequence,
+    "layer_mix": LayerMix,
+}
+"""Each is made from a HeadConfig. It gets the hidden units of the tokens of a few answers, with
+each answer's length, and gives a logit per token."""
 
 
 class Head(nn.Module):
@@ -75,15 +91,22 @@ class Head(nn.Module):
     mean: torch.Tensor
     scale: torch.Tensor
 
-    def __init__(self, config: HeadConfig, width: int, derived: int) -> None:
+    def __init__(self, config: HeadConfig, width: int, derived: int, blocks: int = 1) -> None:
+        """The last `derived` of the `width` features are derived; the rest are from `blocks`."""
         super().__init__()
+        if config.kind not in KINDS:
+            raise InputError(f"head.kind: {config.kind} is none of {', '.join(KINDS)}.")
         self.config, self.split = config, width - derived
+        self.blocks = blocks if getattr(KINDS[config.kind], "mixes_blocks", False) else 1
+        if self.split % self.blocks:
+            raise InputError(f"The head {config.kind} needs the same hooks from every block.")
+        self.mix = nn.Parameter(torch.zeros(self.blocks, 1)) if self.blocks > 1 else None
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
         units = config.hidden * config.members
         # One layer in two parts: thousands of activations need a lower learning rate than the
         # few dozen derived features, which they would otherwise drown.
-        self.wide = nn.Linear(self.split, units)
+        self.wide = nn.Linear(self.split // self.blocks, units)
         self.narrow = nn.Linear(derived, units, bias=False) if derived else None
         self.dropout = nn.Dropout(config.dropout)
         self.members = nn.ModuleList(KINDS[config.kind](config) for _ in range(config.members))
@@ -109,17 +132,30 @@ class Head(nn.Module):
         weight = self.wide.weight
         if self.training:  # one mask per pass: one per token would cost more than the layer
             weight = weight * self.dropout(torch.ones_like(weight[:1]))
-        hidden = nn.functional.linear(rows[:, : self.split], weight, self.wide.bias)
+        wide = rows[:, : self.split]
+        if self.mix is not None:  # scaled, or a few hundred small steps would hardly move it
+            wide = (wide.unflatten(1, (self.blocks, -1)) * (10 * self.mix).softmax(0)).sum(1)
+        hidden = nn.functional.linear(wide, weight, self.wide.bias)
         if self.narrow is not None:
             hidden = hidden + self.narrow(rows[:, self.split :])
         parts = self.dropout(hidden.relu()).chunk(len(self.members), dim=1)
         return torch.cat([m(part, lengths) for m, part in zip(self.members, parts, strict=True)], 1)
 
-    @torch.no_grad()
     def predict(self, example: Example, activations: torch.Tensor) -> np.ndarray:
         """One probability per character of the answer."""
-        tokens = np.zeros(0)
-        if example:
-            rows = feature_vectors([example], [activations.to(self.mean.device)])
-            tokens = self.eval()(rows, [len(example)]).sigmoid().mean(1).cpu().numpy()
-        return to_characters(tokens, example.offsets, len(example.record.answer))
+        return self.predict_all([example], [activations])[0]
+
+    @torch.no_grad()
+    def predict_all(
+        self, examples: Sequence[Example], activations: Iterable[torch.Tensor]
+    ) -> list[np.ndarray]:
+        """A GPU takes many answers a pass. A CPU gains nothing by it, and so takes them one by
+        one, which keeps an answer's last digits free of its neighbours."""
+        device, own = self.mean.device, dict(zip(examples, activations, strict=True))
+        tokens = dict.fromkeys(examples, np.zeros(0))
+        for some in passes(list(filter(len, own)), 0 if device.type == "cpu" else 4 * PASS_TOKENS):
+            rows = feature_vectors(some, (own[example].to(device) for example in some))
+            lengths = list(map(len, some))
+            found = self.eval()(rows, lengths).sigmoid().mean(1).cpu().split(lengths)
+            tokens.update(zip(some, (part.numpy() for part in found), strict=True))
+        return [to_characters(tokens[e], e.offsets, len(e.record.answer)) for e in examples]

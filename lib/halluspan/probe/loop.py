@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -11,29 +11,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from halluspan.features.tokens import to_tokens
 from halluspan.features.windows import Example
-from halluspan.probe.config import TrainingConfig, Variant
-from halluspan.probe.heads import Head, feature_vectors
+from halluspan.probe.config import TrainingConfig
+from halluspan.probe.heads import Head, feature_vectors, passes
+from halluspan.probe.training_set import TrainingSet
 
 Activations = Callable[[Sequence[Example]], list[torch.Tensor]]
-PASS_TOKENS = 768
-"""Padded answer tokens per backward pass, which bounds memory whatever the batch holds."""
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    records: list[dict[Variant, Example]]
-    """Each record under each kind of evidence; `given` is the run's own."""
-    pairs: list[tuple[Example, Example]]
-
-    def draw(self, config: TrainingConfig, rng: random.Random) -> list[Example]:
-        """One epoch: every record under one kind of evidence, and some of the pairs."""
-        chances = config.chances
-        kinds = rng.choices(list(chances), list(chances.values()), k=len(self.records))
-        drawn = [views[kind] for views, kind in zip(self.records, kinds, strict=True)]
-        for pair in rng.sample(self.pairs, round(config.pairs * len(self.pairs))):
-            drawn += pair
-        rng.shuffle(drawn)
-        return drawn
 
 
 def token_losses(
@@ -62,15 +44,6 @@ def _weight(examples: Sequence[Example], config: TrainingConfig) -> float:
     return sum(len(example) ** (1 - config.length_power) for example in examples)
 
 
-def passes(examples: Sequence[Example]) -> Iterator[list[Example]]:
-    """Examples of like length together, within PASS_TOKENS."""
-    waiting = sorted(examples, key=len, reverse=True)
-    while waiting:
-        count = max(PASS_TOKENS // len(waiting[0]), 1)
-        yield waiting[:count]
-        waiting = waiting[count:]
-
-
 @torch.no_grad()
 def mean_loss(
     head: Head, examples: Sequence[Example], activations: Activations, config: TrainingConfig
@@ -91,15 +64,15 @@ def train(
     on_step: Callable[[int], object] = lambda steps: None,
 ) -> Iterator[float]:
     """Train in place, yielding each epoch's mean loss."""
-    others = [weight for name, weight in head.named_parameters() if name != "wide.weight"]
-    wide_rate = config.learning_rate * min(config.reach / head.split, 1)
-    groups = [
-        (others, config.learning_rate),
-        ([head.wide.weight], wide_rate),
-        (adapters, adapter_rate),
-    ]
+    rates = {
+        weight: config.learning_rate * min(config.reach / max(weight.shape[1], 1), 1)
+        for name, weight in head.named_parameters()
+        if name in ("wide.weight", "narrow.weight")
+    }
+    groups = [([weight], rates.get(weight, config.learning_rate)) for weight in head.parameters()]
+    groups.append((list(adapters), adapter_rate))
     optimiser = torch.optim.AdamW([{"params": p, "lr": lr} for p, lr in groups if p], fused=True)
-    epochs = [data.draw(config, rng) for _ in range(config.epochs)]
+    epochs = list(islice(data.epochs(config, rng), config.epochs))
     steps = sum(math.ceil(len(epoch) / config.batch) for epoch in epochs)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))

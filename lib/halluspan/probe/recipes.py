@@ -1,10 +1,11 @@
-"""The two configs that every run starts from. docs/method.md gives the reason for each value."""
+"""The configs that every run starts from. docs/method.md gives the reason for each value."""
 
 from halluspan.features.config import FeatureConfig
 from halluspan.probe.config import (
     AdapterConfig,
     DecodingConfig,
     HeadConfig,
+    Portion,
     RunConfig,
     TrainingConfig,
 )
@@ -37,4 +38,38 @@ BEST = RunConfig(
     ),
 )
 
-RECIPES = {"paper": PAPER, "best": BEST}
+_NLI = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+
+GROUNDED = RunConfig(
+    features=FeatureConfig(
+        backbone=_NLI,
+        prompt="entailment",
+        window=384,
+        answer_share=0.25,
+        hooks=("hook_resid_post", "local_overlap", "literals"),
+        layers=(6, 8, 10),
+    ),
+    head=HeadConfig(kind="sequence", members=2),
+    training=TrainingConfig(
+        labels="soft",
+        length_power=0.5,
+        variants={"english": 0.15, "none": 0.1},
+        mix={
+            "contrast": Portion(passes=0.34),
+            "ragtruth": Portion(),
+            "vitaminc": Portion(passes=0.34, vote=0),
+            "corrected": Portion(passes=0.67, vote=0.25),
+        },
+        development=0.15,
+    ),
+    adapter=AdapterConfig(layers=(3, 4, 5, 6, 7, 8, 9, 10), batch=8),
+    decoding=DecodingConfig(
+        by_word=True, calibrate=True, floor=True, answer_score=True, false_alarms=0.1
+    ),
+)
+
+MUSHROOM = BEST.changed(
+    features={"backbone": _NLI}, decoding={"answer_score": True}, partners=["xlmr"]
+)
+
+RECIPES = {"paper": PAPER, "best": BEST, "grounded": GROUNDED, "mushroom": MUSHROOM}

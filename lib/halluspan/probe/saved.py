@@ -3,20 +3,23 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
 from safetensors.torch import load, save
 
 from halluspan.errors import InputError
+from halluspan.features.extractor import Extractor
 from halluspan.files import atomic, write_json
-from halluspan.probe.adapters import Factors
+from halluspan.probe.adapters import Factors, merge
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.heads import Head
-from halluspan.settings import Settings
+from halluspan.settings import Precision, Settings
 
-DETECTOR_FORMAT = 1
+DETECTOR_FORMAT = 2
+"""Format 1 lacks only keys that have defaults, so it is read as it is."""
 CONFIG_FILE = "detector.json"
 
 
@@ -26,6 +29,7 @@ class _Saved(Settings):
     decoder: Decoder
     width: int
     derived: int
+    blocks: int = 1
     weights_sha256: str
 
 
@@ -42,6 +46,18 @@ class Probe:
         head = {f"head.{name}": tensor.cpu() for name, tensor in self.head.state_dict().items()}
         return save(head | {f"adapter.{name}": tensor for name, tensor in self.adapter.items()})
 
+    def digest(self) -> str:
+        return hashlib.sha256(self.weights()).hexdigest()
+
+    def extractor(self, device: str | None = None, precision: Precision | None = None) -> Extractor:
+        """Its backbone, with the adapters merged in."""
+        features = self.config.features
+        return Extractor(
+            features.changed(precision=precision or features.precision),
+            device,
+            adapt=partial(merge, self.adapter) if self.adapter else None,
+        )
+
     def save(self, folder: Path) -> None:
         """The config is written last and names its weights, so an old detector outlives a crash."""
         weights = self.weights()
@@ -51,6 +67,7 @@ class Probe:
             decoder=self.decoder,
             width=len(self.head.mean),
             derived=len(self.head.mean) - self.head.split,
+            blocks=self.head.blocks,
             weights_sha256=hashlib.sha256(weights).hexdigest(),
         )
         path = _weights_path(folder, saved)
@@ -71,7 +88,7 @@ class Probe:
         for key, tensor in load(weights).items():
             part, _, name = key.partition(".")
             parts[part][name] = tensor
-        head = Head(saved.config.head, saved.width, saved.derived)
+        head = Head(saved.config.head, saved.width, saved.derived, saved.blocks)
         try:
             head.load_state_dict(parts["head"])
         except RuntimeError:

@@ -1,0 +1,141 @@
+"""What a run trains on: its own records, the pairs and further datasets; in folds and epochs."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, cycle, groupby, islice
+
+import numpy as np
+
+from halluspan.data.records import GROUP_COLUMN, Record
+from halluspan.datasets.registry import dataset
+from halluspan.errors import InputError
+from halluspan.features.windows import Example
+from halluspan.files import digest
+from halluspan.probe.augment import with_evidence
+from halluspan.probe.config import TrainingConfig, Variant
+from halluspan.probe.pairs import training_pairs
+
+Unit = tuple[Example, ...]
+"""One answer with each of its evidences. They share a step, where only reading tells them apart."""
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    records: list[dict[Variant, Example]]
+    """Each record under each kind of evidence; `given` is the run's own."""
+    pairs: list[tuple[Example, Example]]
+    mixed: dict[str, list[Unit]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, records: Sequence[Record], config: TrainingConfig, prepare: Callable[[Record], Example]
+    ) -> "TrainingSet":
+        kinds = list(config.chances)
+        views = zip(*(map(prepare, with_evidence(records, kind)) for kind in kinds), strict=True)
+        twins = list(map(prepare, training_pairs(records))) if config.pairs else []
+        mixed = {}
+        for name in config.mix:
+            examples = filter(len, map(prepare, dataset(name).load("train")))
+            units = groupby(examples, lambda e: (_group(e.record, config), e.record.answer))
+            mixed[name] = [tuple(unit) for _, unit in units]
+        own = [dict(zip(kinds, view, strict=True)) for view in views if view[0]]
+        if len({_group(views["given"].record, config) for views in own}) < 2:
+            raise InputError(
+                f"Cross-validation needs answers that differ in their {config.folds_by}."
+            )
+        return cls(own, list(zip(twins[::2], twins[1::2], strict=True)), mixed)
+
+    def examples(self) -> list[Example]:
+        units = chain((views.values() for views in self.records), self.pairs, *self.mixed.values())
+        return [example for unit in units for example in unit]
+
+    def weighted(self, config: TrainingConfig) -> Iterator[tuple[Example, str, float]]:
+        """Each example with its kind, and its weight when a decoder is fitted."""
+        for pair in self.pairs:  # a pair counts as one record
+            yield from ((example, "pair", config.pairs / 2) for example in pair)
+        for views in self.records:
+            yield from ((example, kind, config.chances[kind]) for kind, example in views.items())
+        for name, units in self.mixed.items():
+            examples = list(chain(*units))
+            vote = config.mix[name].vote * max(len(self.records), 1)
+            yield from ((example, name, vote / len(examples)) for example in examples if vote)
+
+    def epochs(self, config: TrainingConfig, rng: random.Random) -> Iterator[list[Example]]:
+        """In each: every record under one kind of evidence, and a draw of the rest."""
+        turns = {name: cycle(rng.sample(units, len(units))) for name, units in self.mixed.items()}
+        chances, records = config.chances, self.records if config.own else []
+        while True:
+            kinds = rng.choices(list(chances), list(chances.values()), k=len(records))
+            drawn: list[Unit] = [(v[kind],) for v, kind in zip(records, kinds, strict=True)]
+            for pair in rng.sample(self.pairs, round(config.pairs * len(self.pairs))):
+                drawn += [(example,) for example in pair]
+            for name, units in self.mixed.items():
+                drawn += islice(turns[name], round(config.mix[name].passes * len(units)))
+            rng.shuffle(drawn)
+            yield list(chain(*drawn))
+
+    def folds(self, config: TrainingConfig) -> Iterator[tuple["TrainingSet", "TrainingSet"]]:
+        """What is kept and what is left out: the same for every seed, so that scores pair up."""
+        from sklearn.model_selection import GroupKFold
+
+        if share := config.development:
+            yield self._split(config, lambda group: _lot("development", group) < share)
+            return
+        groups = [_group(views["given"].record, config) for views in self.records]
+        count = len(set(groups))
+        count = count if config.folds_by == "language" else min(count, config.folds)
+        splits = GroupKFold(count, shuffle=True, random_state=0).split(groups, groups=groups)
+        fold_of = {groups[i]: fold for fold, (_, left) in enumerate(splits) for i in left}
+        for number, (right, _) in enumerate(self.pairs):
+            fold_of.setdefault(_group(right.record, config), number % count)
+        for unit in chain(*self.mixed.values()):
+            group = _group(unit[0].record, config)
+            fold_of.setdefault(group, int(_lot("fold", group) * count))
+        for fold in range(count):
+            yield self._split(config, lambda group: fold_of[group] == fold)  # noqa: B023
+
+    def thinned(self, config: TrainingConfig, seed: int) -> "TrainingSet":
+        """The shares that the config asks for. A smaller share lies within a larger one."""
+        order = np.random.default_rng(seed).permutation(len(self.records))
+        kept = sorted(order[: max(round(config.share * len(order)), 1)])
+        mixed = {
+            name: [
+                u for u in units if _lot(seed, _group(u[0].record, config)) < config.mix[name].share
+            ]
+            for name, units in self.mixed.items()
+        }
+        return TrainingSet([self.records[i] for i in kept], self.pairs, mixed)
+
+    def _split(
+        self, config: TrainingConfig, is_left: Callable[[str], bool]
+    ) -> tuple["TrainingSet", "TrainingSet"]:
+        def part(left: bool) -> TrainingSet:
+            def chosen(example: Example) -> bool:
+                return is_left(_group(example.record, config)) == left
+
+            return TrainingSet(
+                [views for views in self.records if chosen(views["given"])],
+                [pair for pair in self.pairs if chosen(pair[0])],
+                {name: [u for u in units if chosen(u[0])] for name, units in self.mixed.items()},
+            )
+
+        kept, left = part(False), part(True)
+        if not kept.records or not left.records:
+            raise InputError("Too few questions for a development split: set it to 0, for folds.")
+        return kept, left
+
+
+def group_of(record: Record) -> str:
+    """Records of one group are never on both sides of a split."""
+    question = " ".join(record.question.casefold().split())
+    return str(record.extra.get(GROUP_COLUMN) or question or record.context or record.answer)
+
+
+def _group(record: Record, config: TrainingConfig) -> str:
+    return record.lang if config.folds_by == "language" else group_of(record)
+
+
+def _lot(purpose: object, group: str) -> float:
+    """A number from 0 to 1 that a group keeps, whatever other records there are."""
+    return int(digest(purpose, group)[:8], 16) / 16**8
