@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from halluspan.batch.job import Job
 from halluspan.cli import main
+from halluspan.evidence.config import SearchConfig
 from halluspan.io.readers import read_records
 
 from .servers import HANG, KEY, Reply, answer_search
@@ -21,8 +23,8 @@ def run(quick, tmp_path, monkeypatch, capsys):
     for name in ("handlers", "propagate", "level"):
         monkeypatch.setattr(log, name, getattr(log, name))
 
-    def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["halluspan", "evidence", *arguments.split()])
+    def run(arguments, command="evidence"):
+        monkeypatch.setattr(sys, "argv", ["halluspan", command, *arguments.split()])
         with pytest.raises(SystemExit) as stopped:
             main()
         return stopped.value.code, *capsys.readouterr()
@@ -73,7 +75,7 @@ def test_a_wrong_key_stops_the_command_and_leaves_the_output_alone(run, chat, wi
         ("--source none -o in.jsonl", "also an input"),
         ("--source . -o out.jsonl", "in the folder of documents"),
         ("--source bing", "'bing' is not a source"),
-        ("--source duckduckgo --rate 0", "rate must be above 0"),
+        ("--source duckduckgo --rate 0", "rate: Input should be greater than 0"),
     ],
 )
 def test_a_bad_option_stops_before_any_request(run, ddg, arguments, message):
@@ -101,3 +103,31 @@ def test_a_killed_run_loses_no_reply(run, ddg):
     ddg.answer, ddg.requests = answer_search, []
     assert run(arguments)[0] == 0
     assert [request.data["q"] for request in ddg.requests] == ["Fact 3"]
+
+
+def test_detect_names_the_planner_model_and_results(run, chat, wiki, tiny_detector):
+    detect = f"in.jsonl --detector {tiny_detector} --evidence wikipedia --rate inf"
+    assert run(f"{detect} --planner rules", "detect")[0] == 0
+    assert (chat.requests, wiki.requests[0].data["srlimit"]) == ([], "3")
+    assert run(f"{detect} --model mine --results 5", "detect")[0] == 0
+    assert {request.data["model"] for request in chat.requests} == {"mine"}
+    assert wiki.requests[-1].data["srlimit"] == "5"
+
+
+@pytest.mark.parametrize("option", ["--planner auto", "--model mine", "--rate 2", "--results 3"])
+def test_detect_refuses_a_search_option_without_evidence(run, option):
+    status, _, said = run(f"in.jsonl {option}", "detect")
+    assert (status, said) == (1, f"Error: {option.split()[0]} needs --evidence.\n")
+
+
+def test_a_job_resumes_at_another_rate_but_not_with_other_queries():
+    def digest(**options):
+        return Job(evidence="wikipedia", search=SearchConfig(**options)).digest("input")
+
+    assert digest() == digest(rate=2) == digest(results=3)
+    assert len({digest(), digest(planner="llm"), digest(model="mine"), digest(results=1)}) == 4
+
+
+def test_a_search_config_survives_json():
+    config = SearchConfig(rate=float("inf"))
+    assert SearchConfig.parse(json.loads(config.model_dump_json()), "saved") == config

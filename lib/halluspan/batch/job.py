@@ -7,13 +7,14 @@ without evidence, it would pass for checked.
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
 from halluspan.batch.journal import Journal, Line, record_key
 from halluspan.data.records import Record
 from halluspan.errors import InputError
+from halluspan.evidence.config import SearchConfig
 from halluspan.evidence.documents import list_files
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
 from halluspan.features.config import Precision
@@ -36,6 +37,7 @@ class Job:
     ray: str | None = None
     """`local` or a cluster's address; by default, this process."""
     workers: int | None = None
+    search: SearchConfig = field(default_factory=SearchConfig)
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -60,12 +62,14 @@ class Job:
             files = list_files(folder)[0] if folder.is_dir() else []
             documents = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
         detector = file_digest(self.folder / "detector.json")  # it holds the weights' hash
-        options = (self.evidence, documents, self.threshold, self.precision)
+        search = self.search.model_dump(exclude={"rate"}, exclude_defaults=True)
+        options = (self.evidence, documents, self.threshold, self.precision, *search.items())
         return digest(version("halluspan"), inputs, detector, options)
 
     def run(self, records: Iterable[Record]) -> Done:
         """The lines in input order, as they are finished."""
-        retriever = None if self.evidence is None else Retriever(self.evidence)
+        search = self.search.model_dump()
+        retriever = None if self.evidence is None else Retriever(self.evidence, **search)
         keys: deque[str] = deque()
         failures: deque[Line | None] = deque()
 

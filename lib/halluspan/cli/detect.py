@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from halluspan.cli.evidence import CAUSES_SHOWN, refuse_output_in_source
+from halluspan.cli.evidence import (
+    CAUSES_SHOWN,
+    ModelOption,
+    PlannerOption,
+    RateOption,
+    ResultsOption,
+    refuse_output_in_source,
+    search_config,
+)
 from halluspan.cli.inputs import Column, Encoding, Inputs, OptionalFiles, SkipBad, open_inputs
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
@@ -99,6 +107,10 @@ def detect(
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
+    planner: PlannerOption = None,
+    model: ModelOption = None,
+    results: ResultsOption = None,
+    rate: RateOption = None,
 ) -> None:
     """Mark the hallucinated spans of each record's answer, or of one answer given with -a."""
     from halluspan.batch.job import Job
@@ -114,8 +126,11 @@ def detect(
         _refuse("needs --ray", ray_address=ray_address, workers=workers)
     if context:
         _refuse("would replace the text of --context", evidence=evidence)
+    search = search_config(planner=planner, model=model, rate=rate, results=results)
+    if evidence is None:
+        _refuse("needs --evidence", **search.model_dump(exclude_unset=True))
     place = ("local" if ray_address is None else ray_address) if ray else None
-    job = Job(detector, evidence, threshold, precision, place, workers)
+    job = Job(detector, evidence, threshold, precision, place, workers, search)
     refuse_overwrite([output, html], [*(files or ()), *job.folder.iterdir()])
     for path in (output, html):
         refuse_output_in_source(path, evidence or "")

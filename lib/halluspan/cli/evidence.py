@@ -11,23 +11,39 @@ import typer
 
 from halluspan.cli.inputs import Column, Encoding, Files, SkipBad, open_inputs
 from halluspan.errors import HalluspanError, InputError
+from halluspan.evidence.config import MODEL, RESULTS, Planner, SearchConfig
 from halluspan.evidence.documents import SUFFIXES
-from halluspan.evidence.llm import MODEL
-from halluspan.evidence.retrieve import (
-    ERROR_COLUMN,
-    NAMED_SOURCES,
-    RESULTS,
-    WORKERS,
-    Planner,
-    Retrieved,
-    Retriever,
-)
+from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, WORKERS, Retrieved, Retriever
 from halluspan.io.writers import record_row, refuse_overwrite, write_rows
 from halluspan.progress import progress
 
 log = logging.getLogger(__name__)
 
 CAUSES_SHOWN = 5
+
+PlannerOption = Annotated[
+    Planner | None,
+    typer.Option(
+        help="Who writes the queries. Default: auto, which is an LLM if the source is on the web "
+        "and OPENAI_API_KEY or OPENAI_BASE_URL is set, or else rules."
+    ),
+]
+ModelOption = Annotated[
+    str | None, typer.Option(help=f"The LLM that writes claims and queries. Default: {MODEL}.")
+]
+ResultsOption = Annotated[
+    int | None, typer.Option(min=1, help=f"Hits per query. Default: {RESULTS}.")
+]
+RateOption = Annotated[
+    float | None,
+    typer.Option(help="Requests a second to each service, or inf. Default: a polite rate."),
+]
+
+
+def search_config(**options: object) -> SearchConfig:
+    """The options that were given, and the defaults of the others."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return SearchConfig.parse(given, "options")
 
 
 def evidence(
@@ -48,33 +64,23 @@ def evidence(
             help="A .jsonl, .csv, .tsv or .parquet file. Default: standard output.",
         ),
     ] = None,
-    planner: Annotated[
-        Planner,
-        typer.Option(
-            help="Who writes the queries. auto: an LLM if the source is on the web and "
-            "OPENAI_API_KEY or OPENAI_BASE_URL is set, or else rules."
-        ),
-    ] = "auto",
-    model: Annotated[str, typer.Option(help="The LLM that writes claims and queries.")] = MODEL,
-    results: Annotated[int, typer.Option(min=1, help="Hits per query.")] = RESULTS,
+    planner: PlannerOption = None,
+    model: ModelOption = None,
+    results: ResultsOption = None,
     workers: Annotated[int, typer.Option(min=1, help="Records fetched at once.")] = WORKERS,
-    rate: Annotated[
-        float | None,
-        typer.Option(help="Requests a second to each service, or inf. Default: a polite rate."),
-    ] = None,
+    rate: RateOption = None,
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
 ) -> None:
     """Retrieve evidence for each record, and write it as the record's context."""
+    search = search_config(planner=planner, model=model, rate=rate, results=results)
     refuse_overwrite([output], files)
     refuse_output_in_source(output, source)
     causes: Counter[str] = Counter()
     empty = 0
     with open_inputs(files, column, skip_bad, encoding) as records:
-        retriever = Retriever(
-            source, model=model, workers=workers, rate=rate, results=results, planner=planner
-        )
+        retriever = Retriever(source, workers=workers, **search.model_dump())
 
         def rows() -> Iterator[dict[str, Any]]:
             nonlocal empty
@@ -91,7 +97,7 @@ def evidence(
             if (usage := retriever.usage).requests:
                 log.info(
                     "%s used %d prompt and %d completion tokens in %d requests.",
-                    model, usage.prompt_tokens, usage.completion_tokens, usage.requests,
+                    search.model, usage.prompt_tokens, usage.completion_tokens, usage.requests,
                 )  # fmt: skip
     total, failed = len(records), causes.total()
     log.info(

@@ -15,12 +15,12 @@ from urllib.parse import urlsplit
 
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
+from halluspan.evidence.config import MODEL
 from halluspan.evidence.lists import parse_list
 from halluspan.evidence.plan import Plan, distinct, plan_by_rules, sendable, text_runs
 from halluspan.evidence.service import Service, TransientError, status_error
 from halluspan.evidence.source import RetrievalError
 
-MODEL = "gpt-4o-mini"
 OPENAI_URL = "https://api.openai.com/v1"
 RATE = 5.0
 TIMEOUT = 90.0

@@ -11,23 +11,22 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.evidence.llm import MODEL, LlmPlanner, Usage, llm_is_configured
+from halluspan.evidence.config import MODEL, RESULTS, Planner
+from halluspan.evidence.llm import LlmPlanner, Usage, llm_is_configured
 from halluspan.evidence.plan import Plan, plan_by_rules
 from halluspan.evidence.service import STOPPED
 from halluspan.evidence.source import Hit, RetrievalError, Source, join_hits
 
 log = logging.getLogger(__name__)
 
-Planner = Literal["auto", "llm", "rules"]
 WEB_SOURCES = ("duckduckgo", "wikipedia")
 NAMED_SOURCES = ("none", "recorded", *WEB_SOURCES)
 ERROR_COLUMN = "evidence_error"
 """Where a written record has the cause of its failure."""
-RESULTS = 3
 WORKERS = 8
 LOOK_AHEAD = 4
 """Records read ahead per worker, so that one slow record does not idle the others."""
