@@ -6,7 +6,7 @@ import tiny
 from hypothesis import settings
 
 from halluspan.datasets.sample import load_sample
-from halluspan.probe.recipes import BEST
+from halluspan.probe.recipes import BEST, GROUNDED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -54,4 +54,21 @@ def tiny_detector(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("detector")
     probe, _ = Fitting(BEST.changed(**tiny.best_changes(encoder)), load_sample("train")).probe()
     probe.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def deberta(encoder, tmp_path_factory):
+    """The folder of a tiny random DeBERTa-v3."""
+    return tiny.family("deberta-v2", encoder, tmp_path_factory.mktemp("deberta"))
+
+
+@pytest.fixture(scope="session")
+def tiny_grounded(deberta, tmp_path_factory):
+    """The folder of a detector with the recipe `grounded`, on the tiny DeBERTa."""
+    from halluspan.experiment.steps import Fitting
+
+    folder = tmp_path_factory.mktemp("grounded")
+    config = GROUNDED.changed(**tiny.grounded_changes(deberta))
+    Fitting(config, load_sample("train")).probe()[0].save(folder)
     return folder

@@ -140,7 +140,7 @@ def test_test_features_over_the_limit_are_streamed(study, tmp_path):
     folder = execute_run(cramped, "paper-xlmr")
     extractor = Trainer(study.profile.configs()["paper-xlmr"], study.records("train")).extractor
     assert len(list(FeatureStore(extractor).root.glob("*/*"))) == 70
-    assert list(pd.read_csv(folder / "scores.csv")) == ["id", "lang", "iou", "spearman"]
+    assert len(pd.read_csv(folder / "scores.csv")) == 42
 
 
 def test_a_step_is_recomputed_after_damage_or_a_change_of_code(monkeypatch):

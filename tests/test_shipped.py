@@ -7,7 +7,7 @@ import pytest
 
 from halluspan import Detector
 from halluspan.datasets.sample import load_sample
-from halluspan.files import SHIPPED_DETECTOR
+from halluspan.files import DETECTORS
 from halluspan.probe.recipes import BEST
 
 MANIFEST = Path(__file__).parents[1] / "results/runs/best/manifest.json"
@@ -18,16 +18,16 @@ DATE = "Traffic first crossed the Golden Gate Bridge in 1937."
 
 @pytest.fixture(scope="module")
 def detector():
-    return Detector.load()
+    return Detector.load("xlmr")
 
 
 def test_it_is_the_run_whose_figures_are_reported(detector):
-    saved = json.loads((SHIPPED_DETECTOR / "detector.json").read_bytes())
+    saved = json.loads((DETECTORS["xlmr"] / "detector.json").read_bytes())
     manifest = json.loads(MANIFEST.read_bytes())
     for key in ("weights_sha256", "config", "decoder"):
         assert saved[key] == manifest[key]
     assert detector.probe.config.changed(features={"revision": None}) == BEST
-    assert sum(path.stat().st_size for path in SHIPPED_DETECTOR.iterdir()) < 12e6
+    assert sum(path.stat().st_size for path in DETECTORS["xlmr"].iterdir()) < 12e6
 
 
 def test_each_span_points_to_its_own_evidence(detector):

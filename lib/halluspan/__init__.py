@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from halluspan.detector import Detector
     from halluspan.evidence.retrieve import Retriever
     from halluspan.experiment.custom import train_detector
+    from halluspan.experiment.export import export_features
+    from halluspan.experiment.refit import calibrate_detector
     from halluspan.io.readers import read_records
     from halluspan.result import Result, Span
 
@@ -27,6 +29,8 @@ __all__ = [
     "Result",
     "Retriever",
     "Span",
+    "calibrate_detector",
+    "export_features",
     "read_records",
     "train_detector",
 ]
@@ -38,6 +42,8 @@ _HOMES = {
     "Result": "result",
     "Retriever": "evidence.retrieve",
     "Span": "result",
+    "calibrate_detector": "experiment.refit",
+    "export_features": "experiment.export",
     "read_records": "io.readers",
     "train_detector": "experiment.custom",
 }

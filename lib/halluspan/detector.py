@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path
@@ -59,6 +60,12 @@ class Detector:
                 f"{extractor.checkpoint.name} gives {width}."
             )
         return detector
+
+    def with_decoder(self, decoder: Decoder) -> "Detector":
+        """Another detector on the same loaded model."""
+        other = copy(self)
+        other.probe = replace(self.probe, decoder=decoder)
+        return other
 
     def save(self, path: str | Path) -> None:
         self.probe.save(Path(path).expanduser())

@@ -1,6 +1,7 @@
 """Where things live on disk, and how to write them so that a crash damages nothing."""
 
 import hashlib
+import inspect
 import json
 import os
 import uuid
@@ -13,7 +14,7 @@ from halluspan.errors import InputError
 PACKAGE = Path(__file__).parent
 CHECKOUT = PACKAGE.parents[1]
 DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom", "xlmr")}
-SHIPPED_DETECTOR = DETECTORS["grounded"]
+SHIPPED_DETECTOR = DETECTORS["xlmr"]
 """The default."""
 
 
@@ -52,6 +53,18 @@ def digest(*parts: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def code_digest(*parts: object) -> str:
+    """A hash that changes with the code of these functions or classes.
+
+    Pickling covers one from a notebook, with what it refers to; its file covers any other.
+    """
+    import cloudpickle
+
+    files = (getattr(inspect.getmodule(part), "__file__", None) for part in parts if callable(part))
+    code = cloudpickle.dumps(parts) + b"".join(Path(file).read_bytes() for file in files if file)
+    return hashlib.sha256(code).hexdigest()[:12]
 
 
 @contextmanager

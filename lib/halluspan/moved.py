@@ -11,7 +11,7 @@ _IO = "columns json_rows labels limits predictions readers rows table_rows table
 
 MOVED = {
     **{f"data.{name}": f"io.{name}" for name in [*_IO.split(), "writers"]},
-    "cluster": "batch.cluster",
+    "cluster": "batch.cluster batch.ray_session",
     "data.benchmark": "datasets.mushroom",
     "data.download": "datasets.download",
     "data.escapes": "io.safe_cells",

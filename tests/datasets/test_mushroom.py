@@ -59,7 +59,7 @@ def site(tmp_path, monkeypatch):
     monkeypatch.setattr(download, "PINNED", pinned)
     monkeypatch.setattr(download, "SPLITS_URL", url)
     monkeypatch.setattr(download, "EVIDENCE_URL", f"{url}/archive")
-    monkeypatch.setattr(benchmark, "CHECKOUT", tmp_path)
+    monkeypatch.setattr(download, "CHECKOUT", tmp_path)
     monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=site.server.serve_forever, args=[0.01], daemon=True).start()

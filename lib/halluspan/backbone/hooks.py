@@ -49,7 +49,7 @@ class HookBackend:
         if FINAL_SCALE not in names or self.anatomy.ln_final.startswith("embeddings."):
             blocks: Any = model.get_submodule(self.anatomy.blocks)
             del blocks[max(block_of(name) or 0 for name in names) + 1 :]
-        if hasattr(model, "pooler"):
+        if getattr(model, "pooler", None):
             model.register_module("pooler", None)
 
     def run(self, batch: Batch, names: list[str], listen: Listener) -> Any:

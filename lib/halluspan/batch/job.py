@@ -12,15 +12,18 @@ from importlib.metadata import version
 from pathlib import Path
 
 from halluspan.batch.journal import Journal, Line, record_key
+from halluspan.batch.ray_session import check_address
 from halluspan.data.records import Record
-from halluspan.errors import InputError
 from halluspan.evidence.config import SearchConfig
 from halluspan.evidence.documents import list_files
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
-from halluspan.features.config import Precision
-from halluspan.files import SHIPPED_DETECTOR, digest, file_digest
+from halluspan.files import detector_folder, digest, file_digest
 from halluspan.probe.config import check_threshold
 from halluspan.result import Result
+from halluspan.settings import Precision
+
+LINE_FORMAT = 2
+"""Lines with other keys do not mix in one output."""
 
 Done = Generator[tuple[str, Line], None, None]
 """Each record's key and its line."""
@@ -41,18 +44,13 @@ class Job:
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
-        if not (self.folder / "detector.json").is_file():
-            raise InputError(
-                f"{self.folder}: no detector.json here. `halluspan train` makes a detector."
-            )
+        detector_folder(self.detector)
         if self.ray is not None:
-            from halluspan.batch.cluster import check_address
-
             check_address(self.ray)
 
     @property
     def folder(self) -> Path:
-        return self.detector.expanduser() if self.detector else SHIPPED_DETECTOR
+        return detector_folder(self.detector)
 
     def digest(self, inputs: str) -> str:
         """A hash of what decides the lines, given that of the input. Where they run does not."""
@@ -64,7 +62,7 @@ class Job:
         detector = file_digest(self.folder / "detector.json")  # it holds the weights' hash
         search = self.search.model_dump(exclude={"rate"}, exclude_defaults=True)
         options = (self.evidence, documents, self.threshold, self.precision, *search.items())
-        return digest(version("halluspan"), inputs, detector, options)
+        return digest(version("halluspan"), LINE_FORMAT, inputs, detector, options)
 
     def run(self, records: Iterable[Record]) -> Done:
         """The lines in input order, as they are finished."""
@@ -132,5 +130,5 @@ def _as_given(record: Record) -> Retrieved:
 
 
 def _failure(found: Retrieved) -> Line:
-    empty = dict.fromkeys(("hard_labels", "soft_labels", "score", "spans"))
+    empty = dict.fromkeys(("hard_labels", "soft_labels", "score", "flagged", "guessing", "spans"))
     return {"id": found.record.id, "lang": found.record.lang, **empty, ERROR_COLUMN: found.error}

@@ -11,7 +11,17 @@ import typer
 from halluspan.errors import HalluspanError
 from halluspan.text import printable
 
-COMMANDS = ("detect", "evidence", "train", "score", "run", "tables", "bench")
+COMMANDS = (
+    "detect",
+    "evidence",
+    "calibrate",
+    "train",
+    "features",
+    "score",
+    "run",
+    "tables",
+    "bench",
+)
 
 app = typer.Typer(
     help="Mark the hallucinated characters of an LLM's answer.",

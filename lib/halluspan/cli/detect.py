@@ -22,14 +22,15 @@ from halluspan.cli.evidence import (
     search_config,
 )
 from halluspan.cli.inputs import Column, Encoding, Inputs, OptionalFiles, SkipBad, open_inputs
+from halluspan.cli.options import DetectorName
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
-from halluspan.features.config import Precision
 from halluspan.io.opening import STDIN
 from halluspan.io.readers import make_record
 from halluspan.io.writers import is_stream, refuse_overwrite, with_columns, write_rows
 from halluspan.progress import progress
+from halluspan.settings import Precision
 
 if TYPE_CHECKING:
     from halluspan.batch.job import Job
@@ -78,9 +79,7 @@ def detect(
             "--evidence",
         ),
     ] = None,
-    detector: Annotated[
-        Path | None, _option("DIR", "A detector from `halluspan train`.", "--detector")
-    ] = None,
+    detector: DetectorName = None,
     threshold: Annotated[
         float | None,
         _option(

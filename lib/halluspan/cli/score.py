@@ -1,17 +1,22 @@
 """`halluspan score`: predictions against gold labels, as the official scorer has it."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from halluspan.cli.inputs import Column, Encoding, open_inputs
+from halluspan.cli.options import AsJson
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.io.predictions import read_predictions
-from halluspan.metrics import score_records, summarise
+from halluspan.io.predictions import read_scored_predictions
+from halluspan.metrics import count_records, pooled, summarise
 from halluspan.text import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def score(
@@ -21,32 +26,40 @@ def score(
     predictions: Annotated[
         Path, typer.Argument(metavar="PRED", help="Ids with predicted labels: a file or a folder.")
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: AsJson = False,
     column: Column = None,
     encoding: Encoding = None,
 ) -> None:
-    """Score predictions by IoU and Spearman. --column and --encoding apply to GOLD."""
+    """Score predictions per language and pooled. --column and --encoding apply to GOLD."""
     if str(gold) == str(predictions) == "-":
         raise InputError("Only one of GOLD and PRED can be standard input.")
     with open_inputs([gold], column, encoding=encoding, labelled=True) as inputs:
         # Evidence can be long, and plays no part here.
         records = [Record(r.answer, id=r.id, lang=r.lang, labels=r.labels) for r in inputs]
-    print_summary(
-        summarise(score_records(records, read_predictions(predictions, records))), as_json
-    )
+    found = read_scored_predictions(predictions, records)
+    labels, scores = [one.labels for one in found], [one.score for one in found]
+    print_scores(count_records(records, labels, scores), as_json)
 
 
-def print_summary(summary: dict[str, Any], as_json: bool) -> None:
-    typer.echo(json.dumps(summary, indent=2) if as_json else _table(summary))
-
-
-def _table(summary: dict[str, Any]) -> str:
+def print_scores(counts: "pd.DataFrame", as_json: bool) -> None:
     from tabulate import tabulate
 
-    languages = summary["languages"]
-    mean = summary["mean"] | {"n": sum(row["n"] for row in languages.values())}
+    summary = summarise(counts) | {"pooled": pooled(counts)}
+    if as_json:
+        typer.echo(json.dumps(summary, indent=2))
+        return
+    mean = summary["mean"] | {"n": len(counts)}
     rows = [
         (printable(name), row["n"], row["iou"], row["spearman"])
-        for name, row in [*languages.items(), ("mean", mean)]
+        for name, row in [*summary["languages"].items(), ("mean", mean)]
     ]
-    return tabulate(rows, ["language", "answers", "IoU", "Spearman"], floatfmt=".4f")
+    typer.echo(tabulate(rows, ["language", "answers", "IoU", "Spearman"], floatfmt=".4f"))
+    typer.echo("\n" + figures_table({"pooled": summary["pooled"]}))
+
+
+def figures_table(columns: Mapping[str, Mapping[str, float | None]]) -> str:
+    from tabulate import tabulate
+
+    names = next(iter(columns.values()))
+    rows = [(name.replace("_", " "), *(c[name] for c in columns.values())) for name in names]
+    return tabulate(rows, ["", *columns], floatfmt=".4f", missingval="-")

@@ -7,19 +7,24 @@ from typing import Annotated
 import typer
 
 from halluspan.cli.inputs import Column, Encoding, OptionalFiles, SkipBad, open_inputs
-from halluspan.cli.score import print_summary
+from halluspan.cli.options import AsJson, OutputFolder, check_folder
+from halluspan.cli.score import print_scores
 from halluspan.errors import InputError
-from halluspan.io.writers import refuse_overwrite
-from halluspan.metrics import summarise
 
 log = logging.getLogger(__name__)
 
 
 def train(
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="For the detector.")
-    ],
+    output: OutputFolder,
     files: OptionalFiles = None,
+    start: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="NAME_OR_DIR", help="Go on from this trained detector."),
+    ] = None,
+    recipe: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Or start from the plain backbone. Default: best."),
+    ] = None,
     benchmark: Annotated[
         bool, typer.Option("--benchmark", help="Also train on Mu-SHROOM's labelled training set.")
     ] = False,
@@ -27,9 +32,9 @@ def train(
         bool, typer.Option("--adapt", help="Also train the backbone's adapters. Much slower.")
     ] = False,
     config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="YAML changes to the recipe `best`.")
+        Path | None, typer.Option(metavar="FILE", help="YAML changes to the recipe.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    as_json: AsJson = False,
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
@@ -37,25 +42,26 @@ def train(
     """Fit a detector on labelled records, and report its cross-validated scores."""
     from halluspan.datasets.mushroom import load_benchmark
     from halluspan.experiment.profile import read_yaml
-    from halluspan.probe.recipes import BEST
     from halluspan.settings import merged
 
     if not files and not benchmark:
         raise InputError("Name at least one file of labelled records, or give --benchmark.")
-    if output.exists() and not output.is_dir():
-        raise InputError(f"{output}: it is a file, and a detector is a folder.")
-    refuse_overwrite([output / "detector.json"], files or [])
+    check_folder(output, files or [])
     changes = read_yaml(config) if config else {}
-    BEST.parse(merged(BEST.model_dump(), changes), config)
     records = load_benchmark("train") if benchmark else []
     if files:
         with open_inputs(files, column, skip_bad, encoding, labelled=True) as inputs:
             records += inputs
 
-    from halluspan.experiment.custom import train_detector
+    from halluspan.experiment.custom import base_config, train_detector
 
-    detector, scores = train_detector(records, adapt=adapt, changes=changes)
+    base = base_config(recipe, start, adapt)
+    chosen = base.parse(merged(base.model_dump(), changes), config)
+    detector, scores = train_detector(
+        records, adapt=adapt, changes=changes, recipe=recipe, start=start
+    )
     detector.save(output)
-    frozen = ", before adapters" if detector.probe.adapter else ""
-    log.info("Saved %s. Cross-validated scores, grouped by question%s:", output, frozen)
-    print_summary(summarise(scores), as_json)
+    kind = "Development" if chosen.training.development else "Cross-validated"
+    frozen = ", before adapters" if chosen.adapter and not chosen.training.development else ""
+    log.info("Saved %s. %s scores, grouped by question%s:", output, kind, frozen)
+    print_scores(scores, as_json)

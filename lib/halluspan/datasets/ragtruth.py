@@ -24,7 +24,7 @@ _MIXTURE = "faithjudge/eval_data/ragtruth_{}.jsonl"
 def load_ragtruth(split: Split, task: Task = "qa") -> list[Record]:
     """The training answers of every task, or the test answers of one."""
     if own := _own_files():
-        return list(_from_own_files(*own, split, task))
+        return list(_from_own_files(own[0], own[1], split, task))
     if split == "test" and task == "qa":
         rows = enumerate(_rows(pinned_file(_QA_TEST)))
         return [

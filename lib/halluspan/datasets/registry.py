@@ -9,7 +9,7 @@ from halluspan.datasets.contrast import load_contrast
 from halluspan.datasets.corrected import load_corrected
 from halluspan.datasets.mushroom import data_hashes, load_benchmark
 from halluspan.datasets.ragtruth import load_ragtruth
-from halluspan.datasets.sample import load_checks, load_pairs, load_sample, sample_hashes
+from halluspan.datasets.sample import load_pairs, load_sample, load_written, sample_hashes
 from halluspan.datasets.vitaminc import load_vitaminc
 from halluspan.errors import InputError
 
@@ -30,6 +30,10 @@ class Dataset:
     """For a manifest; by default, those of its records."""
 
 
+def _bundled(load: Callable[[Split], list[Record]], title: str) -> Dataset:
+    return Dataset(load, title, f"The {title.lower()} are {_MODEL_MADE}.", shareable=True)
+
+
 DATASETS = {
     MUSHROOM: Dataset(load_benchmark, "Mu-SHROOM", hashes=data_hashes),
     SAMPLE: Dataset(
@@ -46,24 +50,11 @@ DATASETS = {
     "corrected": Dataset(
         load_corrected, "Corrected twins", f"The corrections to Mu-SHROOM are {_MODEL_MADE}."
     ),
-    "contrast": Dataset(
-        load_contrast, "Contrast cases", f"The contrast cases are {_MODEL_MADE}.", shareable=True
-    ),
-    "pairs": Dataset(
-        lambda split: load_pairs("training" if split == "train" else "heldout"),
-        "Short pairs",
-        f"The pairs are {_MODEL_MADE}.",
-        shareable=True,
-    ),
-    **{
-        name: Dataset(
-            partial(load_checks, name),
-            f"{name.capitalize()} cases",
-            f"The {name} cases are {_MODEL_MADE}.",
-            shareable=True,
-        )
-        for name in ("short", "chat")
-    },
+    "contrast": _bundled(load_contrast, "Contrast cases"),
+    "pairs": _bundled(lambda s: load_pairs("training" if s == "train" else "heldout"), "Pairs"),
+    "short": _bundled(partial(load_written, "short", "test"), "Short cases"),
+    "chat": _bundled(partial(load_written, "chat", "test"), "Chat cases"),
+    "code": _bundled(partial(load_written, "code", "train"), "Answers about code"),
 }
 
 

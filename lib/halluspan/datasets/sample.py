@@ -23,9 +23,9 @@ def sample_hashes() -> dict[str, str]:
     return {"sample": file_digest(BUNDLED / "sample.jsonl")}
 
 
-def load_checks(name: str, split: Split) -> list[Record]:
-    """`short` or `chat`: answers of the kinds that users report, for scoring alone."""
-    return list(read_records(BUNDLED / f"{name}.jsonl", labelled=True)) if split == "test" else []
+def load_written(name: str, only: Split, split: Split) -> list[Record]:
+    """A bundled file of answers that serves as one split."""
+    return list(read_records(BUNDLED / f"{name}.jsonl", labelled=True)) if split == only else []
 
 
 def write_documents(folder: Path) -> Path:

@@ -12,8 +12,8 @@ from halluspan.data.records import Labels, Record, true_runs
 from halluspan.experiment.runs import write_results
 from halluspan.experiment.study import Study
 from halluspan.metrics import score_records
+from halluspan.probe.calibration import HeldOut, fit_decoder
 from halluspan.probe.config import DecodingConfig
-from halluspan.probe.decoding import HeldOut, fit_decoder
 from halluspan.text import WORD, fold, words
 
 # Byte-level tokenizers spell a printable byte as itself, and the others from U+0100 on.
@@ -27,6 +27,8 @@ _SPACE = b" \t\n\r\v\f"
 
 def execute_baselines(study: Study) -> list[Path]:
     """Write a run for each baseline; for the logits only if the records have some that align."""
+    if study.keeps(study.results / "runs" / "baseline-mark-all"):
+        return sorted(study.results.glob("runs/baseline-*"))
     test = study.records("test")
     rules = {
         "mark-all": (mark_all, "Marks every character."),

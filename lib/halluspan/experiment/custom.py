@@ -1,16 +1,21 @@
 """A detector from a user's own labelled records, by the steps that the benchmark runs take."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from halluspan.data.records import Record
 from halluspan.detector import Detector
 from halluspan.errors import InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.experiment.steps import Fitting
+from halluspan.files import detector_folder
 from halluspan.io.readers import read_records
-from halluspan.probe.recipes import BEST
+from halluspan.probe.config import RunConfig
+from halluspan.probe.recipes import RECIPES, continuing
+from halluspan.probe.saved import Probe
 
 
 def train_detector(
@@ -19,20 +24,37 @@ def train_detector(
     adapt: bool = False,
     changes: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
+    recipe: str | None = None,
+    start: str | Path | None = None,
 ) -> tuple[Detector, pd.DataFrame]:
-    """Fit the recipe `best`, with any `changes`; give the detector and its out-of-fold scores.
+    """Fit a recipe, with any `changes`; give the detector and its held-out scores.
 
-    `records` is whatever `read_records` takes. `adapt` also trains the backbone's adapters,
-    which the scores do not include: they come from heads on the frozen backbone.
+    `records` is whatever `read_records` takes. `start` goes on from a trained detector, in place
+    of a recipe. `adapt` also trains the backbone's adapters, which cross-validated scores do not
+    include: they come from heads alone.
     """
-    config = (BEST if adapt else BEST.changed(adapter=None)).changed(**changes or {})
+    config = base_config(recipe, start, adapt).changed(**changes or {})
     labelled = list(read_records(records, columns=columns, labelled=True))
-    if failed := [r.id for r in labelled if r.extra.get(ERROR_COLUMN) and not r.context]:
-        raise InputError(
-            f"The evidence of {len(failed)} record(s), such as id {failed[0]!r}, could not be "
-            f"retrieved. Run `halluspan evidence` again, or remove the column {ERROR_COLUMN}."
-        )
+    refuse_failed_evidence(labelled)
     fitting = Fitting(config, labelled)
     scores = pd.DataFrame(fitting.validation()["value"]["validation"])
     scores = scores.query("evidence == 'given'").drop(columns="evidence").reset_index(drop=True)
     return Detector(fitting.probe()[0]), scores
+
+
+def base_config(recipe: str | None, start: str | Path | None, adapt: bool) -> RunConfig:
+    if start and recipe:
+        raise InputError("A trained detector brings its own recipe: give one or the other.")
+    if start:
+        config = continuing(Probe.load(detector_folder(start)).config, str(start))
+    elif not (config := RECIPES.get(recipe or "best")):  # type: ignore[assignment]
+        raise InputError(f"No recipe is named {recipe!r}. Choose from {', '.join(RECIPES)}.")
+    return config if adapt else config.changed(adapter=None)
+
+
+def refuse_failed_evidence(records: Sequence[Record]) -> None:
+    if failed := [r.id for r in records if r.extra.get(ERROR_COLUMN) and not r.context]:
+        raise InputError(
+            f"The evidence of {len(failed)} record(s), such as id {failed[0]!r}, could not be "
+            f"retrieved. Run `halluspan evidence` again, or remove the column {ERROR_COLUMN}."
+        )

@@ -19,9 +19,15 @@ def gather_context(study: Study) -> Retriever:
     profile = study.profile
     own = profile.evidence == "sample"
     source = write_documents(study.out / "documents") if own else profile.evidence
-    retriever = Retriever(source, results=profile.hits_per_query)
+    given = profile.evidence == "given"
+    options = profile.search.model_dump(exclude_unset=True)
+    options.setdefault("results", profile.hits_per_query)
+    retriever = Retriever("none" if given else source, **options)
     for split in SPLITS:
         records = study.records(split, "dataset")
+        if given:
+            study.save("context", split, records)
+            continue
         found = list(progress("evidence", retriever.retrieve(records), len(records)))
         if failed := [one for one in found if one.error]:
             raise HalluspanError(
@@ -39,6 +45,8 @@ def extract_features(study: Study) -> pd.DataFrame:
 
     records, rows = study.records("train"), []
     for name, config in study.profile.configs().items():
+        if study.keeps(study.results / "runs" / name):
+            continue
         trainer = Trainer(config, records)
         examples, store = trainer.examples, trainer.store
         if needed := store.bytes_needed(examples):

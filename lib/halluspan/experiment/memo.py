@@ -15,7 +15,7 @@ from typing import Any, TypedDict
 from halluspan.files import CHECKOUT, PACKAGE, cache_dir, digest, file_digest, write_json
 
 _SOURCES = (
-    "metrics.py", "text.py", "backbone/*.py", "features/*.py", "probe/*.py",
+    "detector.py", "metrics.py", "text.py", "backbone/*.py", "features/*.py", "probe/*.py",
     "data/bundled/pairs_training.jsonl",
 )  # fmt: skip
 

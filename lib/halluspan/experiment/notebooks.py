@@ -38,14 +38,14 @@ td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: .15rem .5rem; text-
 """
 
 
-def run_notebooks(profile: str, out: Path | None = None) -> Path:
+def run_notebooks(profile: str, out: Path | None = None, keep_finished: bool = False) -> Path:
     """Execute the notebooks, and give the report's path."""
     study = Study.open(profile, out)
     known = {path.stem: path for path in sorted(shipped("notebooks").glob("*.ipynb"))}
     names = study.profile.notebooks or tuple(known)
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"{profile}: notebooks: {unknown[0]} is none of {', '.join(known)}.")
-    parameters = {"profile": profile, "out": out and str(out)}
+    parameters: dict[str, object] = {"profile": profile, "out": out and str(out)}
     for name in names:  # papermill only warns about a parameter that a notebook lacks
         if lacking := parameters.keys() - papermill.inspect_notebook(known[name]).keys():
             raise InputError(f"{known[name]}: unknown parameter {', '.join(sorted(lacking))}.")
@@ -54,9 +54,9 @@ def run_notebooks(profile: str, out: Path | None = None) -> Path:
     executed = {}
     for number, name in enumerate(names, 1):
         log.info("[%d/%d] %s (%s)", number, len(names), name, profile_path(profile).stem)
-        executed[name] = _execute(
-            known[name], study.out / "notebooks" / f"{name}.ipynb", parameters
-        )
+        trains = "keep_finished" in papermill.inspect_notebook(known[name])
+        own = parameters | ({"keep_finished": True} if keep_finished and trains else {})
+        executed[name] = _execute(known[name], study.out / "notebooks" / f"{name}.ipynb", own)
     if study.profile.keep_notebooks:
         for name, notebook in executed.items():
             write_text(

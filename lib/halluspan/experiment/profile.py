@@ -1,12 +1,14 @@
 """A profile says which runs and sweeps to make, on which data. It is a YAML file."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, get_args
 
 import yaml
-from pydantic import PositiveFloat, PositiveInt, StringConstraints
+from pydantic import PositiveFloat, PositiveInt, StringConstraints, field_validator
 
+from halluspan.datasets.registry import DATASETS, dataset
 from halluspan.errors import InputError
+from halluspan.evidence.config import SearchConfig
 from halluspan.files import shipped
 from halluspan.moved import forwarded
 from halluspan.probe.config import RunConfig, Variant
@@ -17,14 +19,33 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Changes = dict[str, Any]
 
 
+_ON_TEST_SPLIT = (*get_args(Variant), "fp32")
+
+
 class RunPlan(Settings):
+    title: str | None = None
+    """Its name in the tables; by default one that its config suggests."""
     like: str = "paper"
-    """A recipe, `paper` or `best`, or an earlier run of the profile."""
+    """One of RECIPES in probe/recipes.py, or an earlier run of the profile."""
     changes: Changes = {}
-    checks: dict[Variant | Literal["fp32", "pairs"], PositiveInt] = {}
-    """Score the finished run again on every nth test record: with other evidence, in fp32,
-    or on the held-out pairs instead."""
+    detector: str | None = None
+    """A trained detector to score, by name or folder, in place of training one."""
+    checks: dict[str, PositiveInt] = {}
+    """Score the finished run again, on every nth test record or question: with another kind of
+    evidence, in `fp32`, on a registered dataset, or on one with other evidence (`chat:none`)."""
     keep_predictions: bool = False
+    """Keep them with the results, and not just in the output folder."""
+
+    @field_validator("checks")
+    @classmethod
+    def _known(cls, checks: dict[str, int]) -> dict[str, int]:
+        for check in checks:
+            name, _, variant = check.partition(":")
+            if check not in _ON_TEST_SPLIT and (
+                name not in DATASETS or variant not in ("", *get_args(Variant))
+            ):
+                raise ValueError(f"{check} is none of {', '.join([*_ON_TEST_SPLIT, *DATASETS])}")
+        return checks
 
 
 class SweepPlan(Settings):
@@ -35,14 +56,31 @@ class SweepPlan(Settings):
     changes: Changes = {}
     cumulative: bool = False
     """Each trial keeps the changes of those before it."""
+    data: str | None = None
+    """A registered dataset, in place of the profile's."""
+    every: PositiveInt = 1
+    """Use every nth record only."""
     trials: dict[str, Changes]
 
 
+class DataFiles(Settings):
+    """Labelled records in any format that `detect` reads. Paths start at the working directory,
+    or else at the profile."""
+
+    train: str
+    test: str
+    columns: dict[str, str] = {}
+
+
 class Profile(Settings):
-    data: Literal["sample", "benchmark"]
-    evidence: str
-    """A source for `halluspan evidence`; `sample` is a folder of the sample's own passages."""
+    data: str | DataFiles
+    """A registered dataset, or your own files."""
+    evidence: str = "given"
+    """`given` is each record's own context. Otherwise a source for `halluspan evidence`, or
+    `sample`, which is a folder of the sample's own passages."""
     hits_per_query: PositiveInt = 3
+    search: SearchConfig = SearchConfig()
+    """The planner, the LLM and the rate, as for `halluspan evidence`."""
     results: str | None = None
     """Where results go, from the working directory; by default inside the output folder."""
     notebooks: tuple[str, ...] | None = None
@@ -62,7 +100,10 @@ class Profile(Settings):
         path = profile_path(name_or_file)
         profile = cls.parse(read_yaml(path), path)
         try:
-            profile.configs()
+            for config in profile.configs().values():
+                list(map(dataset, config.training.mix))
+            sources = (profile.data, *(sweep.data for sweep in profile.sweeps.values()))
+            list(map(dataset, (name for name in sources if isinstance(name, str))))
             for name in profile.sweeps:
                 profile.trials(name)
         except InputError as error:
@@ -70,9 +111,11 @@ class Profile(Settings):
         return profile
 
     def configs(self) -> dict[str, RunConfig]:
+        """Of the runs that train."""
         made: dict[str, RunConfig] = {}
         for name, run in self.runs.items():
-            made[name] = _derive(RECIPES | made, run.like, run.changes, f"run {name}")
+            if not run.detector:
+                made[name] = _derive(RECIPES | made, run.like, run.changes, f"run {name}")
         return made
 
     def trials(self, name: str) -> dict[str, RunConfig]:

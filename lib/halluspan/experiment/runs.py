@@ -1,9 +1,9 @@
 """Carry out a run or a sweep, and write its folder of results."""
 
 import gzip
-import hashlib
 import json
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -13,17 +13,17 @@ from typing import Any
 import pandas as pd
 
 from halluspan.backbone.device import describe, pick_device
-from halluspan.data.records import Labels, Record
-from halluspan.datasets.sample import load_pairs
+from halluspan.datasets.registry import dataset
 from halluspan.detector import Detector
+from halluspan.experiment.checks import check_tables, counted, run_checks
 from halluspan.experiment.memo import commit
-from halluspan.experiment.steps import Fitting, predict
+from halluspan.experiment.steps import Fitting, detect_all, records_digest
 from halluspan.experiment.study import Study
+from halluspan.features.kinds import KINDS
 from halluspan.files import atomic, write_json, write_text
-from halluspan.metrics import score_records
 from halluspan.probe.augment import with_evidence
-from halluspan.probe.saved import Probe
 from halluspan.report.outcomes import RESULTS_FORMAT
+from halluspan.result import Result
 
 log = logging.getLogger(__name__)
 _LIBRARIES = ("halluspan", "torch", "transformers", "tokenizers", "peft", "bm25s", "numpy")
@@ -31,72 +31,80 @@ _LIBRARIES = ("halluspan", "torch", "transformers", "tokenizers", "peft", "bm25s
 
 def execute_run(study: Study, name: str) -> Path:
     """Train on the training split, then score the test split. Test labels only score."""
-    run, config = study.profile.runs[name], study.profile.configs()[name]
+    run, folder = study.profile.runs[name], study.results / "runs" / name
+    if study.keeps(folder):
+        return folder
     log.info("Run %s", name)
-    fitting = Fitting(config, study.records("train"))
-    validation, (probe, training) = fitting.validation(), fitting.probe()
-    detector = Detector(probe)
-    test = with_evidence(study.records("test"), config.evidence)
-    labels, seconds = predict(detector, test, study.profile.store_limit_gb * 1e9)
-
-    tables = {
-        t: pd.DataFrame(validation["value"][t]) for t in ("validation", "curves", "calibration")
-    }
-    tables["scores"] = score_records(test, labels)
+    tables: dict[str, pd.DataFrame] = {}
+    facts: dict[str, Any] = {"title": run.title}
+    seconds = {}
+    if run.detector:
+        detector = Detector.load(run.detector)
+    else:
+        fitting = Fitting(study.profile.configs()[name], study.records("train"))
+        validation, (probe, training) = fitting.validation(), fitting.probe()
+        detector = Detector(probe)
+        probe.save(study.out / "detectors" / name)
+        for table in ("validation", "curves", "calibration"):
+            tables[table] = pd.DataFrame(validation["value"][table])
+        facts |= {"commit": training["commit"], "also_trained_on": fitting.hashes}
+        seconds = {
+            "training_features": training["value"],
+            "validation": validation["seconds"],
+            "training": training["seconds"],
+        }
+    probe, limit = detector.probe, study.profile.store_limit_gb * 1e9
+    test = with_evidence(study.records("test"), probe.config.evidence)
+    results, seconds["test"] = detect_all(detector, test, limit)
+    tables["scores"] = counted(results)
     if run.checks:
-        checks = [_outcomes("given", test, labels)]
-        checks += [_check(probe, check, every, test) for check, every in run.checks.items()]
-        tables["checks"] = pd.concat(checks)
-    found = detector.extractor.checkpoint
-    folder = study.results / "runs" / name
-    if run.keep_predictions:
-        _write_predictions(folder / "predictions.jsonl.gz", test, labels)
+        tables |= check_tables({"given": results} | run_checks(detector, run.checks, test, limit))
+    _write_predictions(study.predictions(name), results)
     return write_results(
         study,
         folder,
         tables,
         config=probe.config.model_dump(mode="json"),
-        commit=training["commit"],
-        model={
-            "name": found.name,
-            "revision": found.revision,
-            "blocks": found.blocks,
-            "hidden": found.hidden,
-            "features": len(probe.head.mean),
-            "precision": detector.extractor.precision,
-        },
+        model=_model(detector),
         decoder=probe.decoder.model_dump(),
-        weights_sha256=hashlib.sha256(probe.weights()).hexdigest(),
-        duration_seconds={
-            "training_features": round(training["value"]),
-            "validation": round(validation["seconds"]),
-            "training": round(training["seconds"]),
-            "test": round(seconds),
-        },
+        weights_sha256=probe.digest(),
+        duration_seconds={step: round(taken) for step, taken in seconds.items()},
+        **facts,
     )
 
 
 def execute_sweep(study: Study, name: str) -> Path:
     """Cross-validate each trial on the training split. The test split is not read."""
-    records, trials = study.records("train"), study.profile.trials(name)
-    steps = {}
-    for trial, config in trials.items():
+    sweep, folder = study.profile.sweeps[name], study.results / "sweeps" / name
+    if study.keeps(folder):
+        return folder
+    records, data = study.records("train"), study.provenance()
+    if sweep.data:
+        records, note = dataset(sweep.data).load("train"), dataset(sweep.data).note
+        hashes = {"train": records_digest(records)}
+        data = {"source": sweep.data, "evidence": "given", "note": note, "hashes": hashes}
+    scores, trials, seconds = [], {}, 0.0
+    for trial, config in study.profile.trials(name).items():
         log.info("Sweep %s: %s", name, trial)
-        steps[trial] = Fitting(config, records).validation()
-    scores = [pd.DataFrame(s["value"]["validation"]).assign(trial=t) for t, s in steps.items()]
-    given = pd.concat(scores).query("evidence == 'given'")
-    sweep = study.profile.sweeps[name]
+        fitting = Fitting(config, records[:: sweep.every])
+        step = fitting.validation()
+        rows = pd.DataFrame(step["value"]["validation"]).rename(columns={"evidence": "set"})
+        scores.append(rows[rows["set"].isin(["given", *config.training.mix])].assign(trial=trial))
+        trials[trial] = {
+            "config": config.model_dump(mode="json"),
+            "commit": step["commit"],
+            "also_trained_on": fitting.hashes,
+        }
+        seconds += step["seconds"]
     return write_results(
         study,
-        study.results / "sweeps" / name,
-        {"scores": given[["trial", "id", "lang", "iou", "spearman"]]},
+        folder,
+        {"scores": pd.concat(scores).set_index("trial").reset_index()},
         title=sweep.title,
         cumulative=sweep.cumulative,
-        trials={
-            trial: {"config": config.model_dump(mode="json"), "commit": steps[trial]["commit"]}
-            for trial, config in trials.items()
-        },
-        duration_seconds={"validation": round(sum(step["seconds"] for step in steps.values()))},
+        data=data,
+        trials=trials,
+        duration_seconds={"validation": round(seconds)},
     )
 
 
@@ -105,7 +113,9 @@ def write_results(
 ) -> Path:
     """The tables, then the manifest: a folder counts as a result once it has one."""
     for name, table in tables.items():
-        write_text(folder / f"{name}.csv", table.round(6).to_csv(index=False, lineterminator="\n"))
+        if not table.empty:
+            text = table.round(6).to_csv(index=False, lineterminator="\n")
+            write_text(folder / f"{name}.csv", text)
     manifest = {
         "format_version": RESULTS_FORMAT,
         "name": folder.name,
@@ -118,27 +128,27 @@ def write_results(
     return folder
 
 
-def _check(probe: Probe, check: Any, every: int, test: list[Record]) -> pd.DataFrame:
-    if check == "pairs":
-        records = load_pairs("heldout")
-    else:
-        records = test if check == "fp32" else with_evidence(test, check)
-    detector = Detector(probe, precision="fp32" if check == "fp32" else None)
-    return _outcomes(check, records[::every], predict(detector, records[::every])[0])
+def _model(detector: Detector) -> dict[str, Any]:
+    extractor, found = detector.extractor, detector.extractor.checkpoint
+    widths: Counter[str] = Counter()
+    for name, width in extractor.widths.items():
+        widths[name.split(".", 2)[2] if name.startswith("blocks.") else name] += width
+    for name in extractor.config.text_kinds():
+        widths[name] = KINDS[name].columns(found.config)
+    return {
+        "name": found.name,
+        "revision": found.revision,
+        "blocks": found.blocks,
+        "hidden": found.hidden,
+        "features": len(detector.probe.head.mean),
+        "widths": widths,
+        "precision": extractor.precision,
+    }
 
 
-def _outcomes(check: str, records: Sequence[Record], labels: Sequence[Labels]) -> pd.DataFrame:
-    return score_records(records, labels).assign(
-        check=check,
-        clean=[not record.gold.hard for record in records],
-        marked=[bool(predicted.hard) for predicted in labels],
-    )
-
-
-def _write_predictions(path: Path, records: Sequence[Record], labels: Sequence[Labels]) -> None:
-    lines = (
-        json.dumps({"id": record.id, "lang": record.lang, **predicted.as_json()}) + "\n"
-        for record, predicted in zip(records, labels, strict=True)
-    )
+def _write_predictions(path: Path, results: Sequence[Result]) -> None:
+    """Submission lines: ids and offsets, but no text."""
+    keys = ("id", "lang", "hard_labels", "soft_labels", "score")
+    lines = (json.dumps({key: line[key] for key in keys}) for line in map(Result.as_json, results))
     with atomic(path) as scratch:
-        scratch.write_bytes(gzip.compress("".join(lines).encode(), mtime=0))
+        scratch.write_bytes(gzip.compress("".join(f"{line}\n" for line in lines).encode(), mtime=0))

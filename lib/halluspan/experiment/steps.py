@@ -1,31 +1,49 @@
 """The three slow steps of a run: validate, train and predict. Each resumes from the cache."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from halluspan.data.records import Labels, Record
-from halluspan.detector import Detector
+from halluspan.data.records import GROUP_COLUMN, Record
+from halluspan.datasets.registry import dataset
+from halluspan.detector import Detector, decode, normalised
 from halluspan.errors import InputError
 from halluspan.experiment.memo import Step, place, remembered
+from halluspan.features import kinds
 from halluspan.features.extractor import Extractor
 from halluspan.features.store import FeatureStore
-from halluspan.files import digest
+from halluspan.files import code_digest, detector_folder, digest, file_digest
+from halluspan.probe import heads
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
-from halluspan.probe.saved import Probe
+from halluspan.probe.saved import CONFIG_FILE, Probe
 from halluspan.probe.trainer import Trainer
 from halluspan.progress import progress
+from halluspan.result import Result
 
 CHUNK = 128
 """Records predicted between two saves."""
 
 
-def _arithmetic(extractor: Extractor) -> list[str]:
-    return [extractor.checkpoint.revision, extractor.precision, extractor.device.type]
+def records_digest(records: Iterable[Record]) -> str:
+    """A hash of all that training and scoring read."""
+
+    def parts(r: Record) -> tuple[object, ...]:
+        columns = r.extra.get("context_english"), r.extra.get(GROUP_COLUMN)
+        return r.id, r.lang, r.question, r.answer, r.context, r.gold.as_json(), *columns
+
+    return digest(list(map(parts, records)))
+
+
+def _arithmetic(config: RunConfig, extractor: Extractor) -> list[object]:
+    """What decides a result besides the config, with any head or feature from outside."""
+    functions = [
+        kinds.KINDS[hook].function for hook in config.features.hooks if hook in kinds.KINDS
+    ]
+    code = code_digest(heads.KINDS.get(config.head.kind), *functions)
+    return [extractor.checkpoint.revision, extractor.precision, extractor.device.type, code]
 
 
 @dataclass
@@ -38,29 +56,28 @@ class Fitting:
         return Trainer(self.config, self.records)
 
     @cached_property
-    def _inputs(self) -> str:
-        rows = [
-            (
-                r.id,
-                r.lang,
-                r.question,
-                r.answer,
-                r.context,
-                r.extra.get("context_english"),
-                r.gold.as_json(),
-            )
-            for r in self.records
-        ]
-        return digest(rows, _arithmetic(Extractor(self.config.features)))
+    def hashes(self) -> dict[str, str]:
+        """Of what is trained on besides the records: further datasets, and any first weights."""
+        found = {n: records_digest(dataset(n).load("train")) for n in self.config.training.mix}
+        if start := self.config.start:
+            found["start"] = file_digest(detector_folder(start) / CONFIG_FILE)
+        return found
 
-    def _key(self, step: str, unused: str) -> object:
-        return step, self._inputs, self.config.model_dump(exclude={unused})
+    @cached_property
+    def _inputs(self) -> str:
+        arithmetic = _arithmetic(self.config, Extractor(self.config.features))
+        return digest(records_digest(self.records), self.hashes, arithmetic)
+
+    def _key(self, step: str, *unused: str) -> object:
+        return step, self._inputs, self.config.model_dump(exclude={"partners", *unused})
 
     def validation(self) -> Step:
         """`decoder`, and the columns of the tables `validation`, `curves` and `calibration`."""
+        finished = self.config.training.development and self.config.adapter
+        probe = self._trained[0] if finished else None
 
         def compute() -> dict[str, object]:
-            found = self.trainer.cross_validate()
+            found = self.trainer.develop(probe) if probe else self.trainer.cross_validate()
             return {
                 "decoder": found.decoder.model_dump(),
                 "validation": found.scores().to_dict("list"),
@@ -68,31 +85,35 @@ class Fitting:
                 "calibration": found.reliability().to_dict("list"),
             }
 
-        return remembered(self._key("validation", unused="adapter"), compute)
+        return remembered(self._key("validation", "" if finished else "adapter"), compute)
 
     def probe(self) -> tuple[Probe, Step]:
-        """The probe, trained on all the records; the step's value is its features' seconds."""
-        key = self._key("probe", unused="decoding")
+        """The probe with its decoder; the step's value is its features' seconds."""
+        decoder = Decoder(**self.validation()["value"]["decoder"])
+        found, step = self._trained
+        config = found.config.changed(decoding=self.config.decoding, partners=self.config.partners)
+        return replace(found, config=config, decoder=decoder), step
+
+    @cached_property
+    def _trained(self) -> tuple[Probe, Step]:
+        key = self._key("probe", "decoding")
 
         def compute() -> float:
             self.trainer.fit(Decoder()).save(place(key))
             return sum(self.trainer.store.seconds.values())
 
-        decoder = Decoder(**self.validation()["value"]["decoder"])
         step = remembered(key, compute)
         try:
-            found = Probe.load(place(key))
+            return Probe.load(place(key)), step
         except InputError:
             step = remembered(key, compute, fresh=True)
-            found = Probe.load(place(key))
-        config = found.config.changed(decoding=self.config.decoding.model_dump())
-        return Probe(config, found.head, decoder, found.adapter), step
+            return Probe.load(place(key)), step
 
 
-def predict(
+def detect_all(
     detector: Detector, records: Sequence[Record], store_limit: float = 0
-) -> tuple[list[Labels], float]:
-    """Labels for the records, and the seconds they took.
+) -> tuple[list[Result], float]:
+    """Results for the records, without their spans' evidence, and the seconds they took.
 
     Frozen features are stored for other runs to share if they fit in `store_limit` bytes and on
     the disk. Otherwise, and always with adapters, they stream through the head.
@@ -100,27 +121,26 @@ def predict(
     probe, extractor = detector.probe, detector.extractor
     store = FeatureStore(extractor)
     stored = False
-    if store_limit and not probe.adapter:
+    if store_limit and not probe.adapter and not detector.partners:
         size = sum(len(extractor.tokens.ids(r.answer)) for r in records) * probe.head.split * 2
         stored = size <= min(store_limit, store.free_bytes() / 2)
 
     def raw(chunk: Sequence[Record]) -> Iterator[np.ndarray]:
         if not stored:
-            return (probabilities for _, probabilities, _ in detector.predict(chunk))
-        examples = [extractor.prepare(record) for record in chunk]
+            return (found for _, found, _ in detector.predict(map(normalised, chunk)))
+        examples = [extractor.prepare(normalised(record)) for record in chunk]
         store.fill(examples)
         return (probe.head.predict(example, store.read(example)) for example in examples)
 
-    weights = hashlib.sha256(probe.weights()).hexdigest()
-    model = (weights, extractor.config.model_dump(exclude={"precision"}), _arithmetic(extractor))
-    labels, seconds = [], 0.0
+    weights = [one.probe.digest() for one in (detector, *detector.partners)]
+    features = extractor.config.model_dump(exclude={"precision"})
+    model = (weights, features, _arithmetic(probe.config, extractor))
+    results, seconds = [], 0.0
     for start in progress("predicting", range(0, len(records), CHUNK)):
         chunk = records[start : start + CHUNK]
         key = ("predictions", model, [(r.question, r.answer, r.context) for r in chunk])
         step = remembered(key, lambda: [p.round(6).tolist() for p in raw(chunk)])  # noqa: B023
         seconds += step["seconds"]
         for record, values in zip(chunk, step["value"], strict=True):
-            labels.append(
-                probe.decoder.labels(probe.decoder.calibrate(np.array(values), record.answer))
-            )
-    return labels, seconds
+            results.append(decode(record, np.array(values), probe.decoder))
+    return results, seconds

@@ -1,24 +1,26 @@
 """A profile with its folders: how one notebook hands its work to the next."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
-from halluspan.data.records import Record
-from halluspan.datasets.mushroom import data_hashes, load_benchmark
-from halluspan.datasets.sample import BUNDLED, load_sample
-from halluspan.errors import HalluspanError
+from halluspan.data.records import Record, Split
+from halluspan.datasets.registry import Dataset, dataset
+from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment.profile import Profile, profile_path
 from halluspan.files import CHECKOUT, file_digest, write_text
 from halluspan.io.readers import read_records
 from halluspan.io.writers import record_row, write_rows
+from halluspan.probe.config import RunConfig
 from halluspan.report.outcomes import data_note
 
-Split = Literal["train", "test"]
 SPLITS: tuple[Split, ...] = ("train", "test")
+Stage = Literal["dataset", "context"]
 
 
 @dataclass(frozen=True)
@@ -27,52 +29,91 @@ class Study:
     out: Path
     """Working files and the report. It holds the dataset's text, so git ignores it."""
     results: Path
+    keep_finished: bool = False
+    homes: tuple[Path, ...] = (Path(),)
+    """Where the profile's own data files are looked for."""
 
     @classmethod
-    def open(cls, profile: str = "demo", out: str | Path | None = None) -> "Study":
+    def open(
+        cls, profile: str = "demo", out: str | Path | None = None, keep_finished: bool = False
+    ) -> "Study":
         """Relative folders start at the working directory, or above the checkout's notebooks."""
         base = CHECKOUT if Path.cwd() == CHECKOUT / "notebooks" else Path.cwd()
-        loaded = Profile.load(profile)
-        folder = base / (out or Path("out") / profile_path(profile).stem)
-        return cls(loaded, folder, base / loaded.results if loaded.results else folder / "results")
+        loaded, path = Profile.load(profile), profile_path(profile)
+        folder = base / (out or Path("out") / path.stem)
+        results = base / loaded.results if loaded.results else folder / "results"
+        return cls(loaded, folder, results, keep_finished, (base, path.parent))
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        if isinstance(files := self.profile.data, str):
+            return dataset(files)
+
+        def load(split: Split) -> list[Record]:
+            paths = [home / Path(getattr(files, split)).expanduser() for home in self.homes]
+            path = next(filter(Path.exists, paths), paths[0])
+            return list(read_records(path, columns=files.columns, labelled=True))
+
+        return Dataset(load, "Your files")
+
+    @property
+    def source(self) -> str:
+        return self.profile.data if isinstance(self.profile.data, str) else "files"
 
     @property
     def notice(self) -> str:
-        return data_note(self.profile.data, Path(self.profile.evidence).name)
+        return self.dataset.note or data_note(self.source, Path(self.profile.evidence).name)
 
     def provenance(self) -> dict[str, Any]:
-        sample = self.profile.data == "sample"
-        return {
-            "source": self.profile.data,
-            "evidence": Path(self.profile.evidence).name,
-            "hashes": {"sample": file_digest(BUNDLED / "sample.jsonl")}
-            if sample
-            else data_hashes(),
-        }
+        if self.dataset.hashes:
+            hashes = self.dataset.hashes()
+        else:
+            hashes = {split: file_digest(self._path("dataset", split)) for split in SPLITS}
+        found = {"source": self.source, "evidence": Path(self.profile.evidence).name}
+        return found | {"hashes": hashes, "note": self.notice}
 
     def load_dataset(self) -> dict[Split, list[Record]]:
         """Notebook 01: read both splits, and save them and their counts."""
-        load = load_sample if self.profile.data == "sample" else load_benchmark
-        splits = {split: load(split) for split in SPLITS}
+        splits = {split: self.dataset.load(split) for split in SPLITS}
         for split, records in splits.items():
+            if not records:
+                raise InputError(f"The data {self.source} has no {split} records.")
             self.save("dataset", split, records)
         rows = [(record.lang, split) for split in SPLITS for record in splits[split]]
         counts = pd.crosstab(*zip(*rows, strict=True), rownames=["lang"])[list(SPLITS)]
         write_text(self.results / "dataset.csv", counts.to_csv(lineterminator="\n"))
         return splits
 
-    def save(
-        self, stage: Literal["dataset", "context"], split: Split, records: Sequence[Record]
-    ) -> None:
+    def save(self, stage: Stage, split: Split, records: Sequence[Record]) -> None:
         write_rows(map(record_row, records), self.out / stage / f"{split}.jsonl")
 
-    def records(
-        self, split: Split, stage: Literal["dataset", "context"] = "context"
-    ) -> list[Record]:
+    def records(self, split: Split, stage: Stage = "context") -> list[Record]:
         """The records of a split, by default with the evidence that notebook 02 found."""
-        maker = {"dataset": "01_dataset", "context": "02_context"}[stage]
-        path = self.require(self.out / stage / f"{split}.jsonl", maker)
-        return list(read_records(path, labelled=True))
+        return list(read_records(self._path(stage, split), labelled=True))
+
+    def predictions(self, run: str) -> Path:
+        """Where a run's predictions for the test split are."""
+        home = (
+            self.results / "runs" if self.profile.runs[run].keep_predictions else self.out / "runs"
+        )
+        return home / run / "predictions.jsonl.gz"
+
+    def keeps(self, folder: Path) -> bool:
+        """With `keep_finished`: whether a run or sweep is there, with the profile's configs."""
+        if not self.keep_finished or not (folder / "manifest.json").is_file():
+            return False
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        if "trials" in manifest:
+            wanted, made = self.profile.trials(folder.name), manifest["trials"]
+        elif config := self.profile.configs().get(folder.name):
+            wanted, made = {"": config}, {"": manifest}
+        else:  # it has no config of ours: a baseline, or a trained detector
+            return True
+        unpinned = {"features": {"revision": None}}
+        return {name: config.changed(**unpinned) for name, config in wanted.items()} == {
+            name: RunConfig.parse(one["config"], folder).changed(**unpinned)
+            for name, one in made.items()
+        }
 
     def require(self, path: Path, notebook: str) -> Path:
         if not path.exists():
@@ -81,3 +122,7 @@ class Study:
                 "with the same profile."
             )
         return path
+
+    def _path(self, stage: Stage, split: Split) -> Path:
+        maker = {"dataset": "01_dataset", "context": "02_context"}[stage]
+        return self.require(self.out / stage / f"{split}.jsonl", maker)

@@ -88,15 +88,19 @@ class Extractor:
         return ActivationReader(backend, self.names, device, padding)
 
     @property
-    def width(self) -> int:
-        """Values per token that come from the backbone."""
+    def widths(self) -> dict[str, int]:
+        """Values per token under each name that comes from the backbone."""
         if not self.reader.widths:
             with torch.no_grad():
                 self.activations([self.prepare(Record("a"))])
             for name, found in self.reader.widths.items():
                 if kind := kind_of(name):
                     _check_width(name, found, kind.columns(self.checkpoint.config))
-        return sum(self.reader.widths.values())
+        return self.reader.widths
+
+    @property
+    def width(self) -> int:
+        return sum(self.widths.values())
 
     @property
     def derived_width(self) -> int:

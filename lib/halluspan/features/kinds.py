@@ -4,11 +4,8 @@ A kind that `reads` a hook is computed per window, and per block if the hook is.
 none is computed from the text. The store files a kind's values under a hash of its code.
 """
 
-import hashlib
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from halluspan.backbone.scoring import GRADIENT, LIKELIHOOD
@@ -20,20 +17,11 @@ class Kind:
     width: int | Callable[[Any], int]
     """Values per token, or a function of the model's config that gives that."""
     function: Callable[[Any], Any]
-    """A row per answer token: a tensor from a `Seen`, or with no hook an array from an `Example`."""
+    """A row per token: a tensor from a `Seen`; with no hook, an array from an `Example`."""
     reads: str | None = None
 
     def columns(self, model_config: Any) -> int:
         return self.width(model_config) if callable(self.width) else self.width
-
-    def fingerprint(self) -> str:
-        """Pickling covers a function from a notebook, with what it calls; the file, any other."""
-        import cloudpickle
-
-        code = cloudpickle.dumps((self.function, self.reads))
-        if file := getattr(inspect.getmodule(self.function), "__file__", None):
-            code += Path(file).read_bytes()
-        return hashlib.sha256(code).hexdigest()[:12]
 
 
 KINDS = {

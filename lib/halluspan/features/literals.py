@@ -17,7 +17,8 @@ LITERAL_FEATURES = (
 
 _NUMBER = regex.compile(
     r"(?P<minus>(?<![\d\p{Latin}%)°])[-−–](?:[$€£¥])?)?"
-    r"(?P<whole>[1-9]\d{0,2}(?:[.,'’\u066c\u00a0\u202f ]\d{3})++(?!\d)|\d++)(?:[.,\u066b](?P<part>\d++))?"
+    r"(?P<whole>[1-9]\d{0,2}(?:[.,'’\u066c\u00a0\u202f ]\d{3})++(?!\d)|\d++)"
+    r"(?:[.,\u066b](?P<part>\d++))?"
 )
 _ADDRESS = regex.compile(
     r"(?:https?://|www\.|(?<![\w.+-])[\w.+-]{1,64}@)[\w/.:?&=#%~+-]*[a-zA-Z0-9]", regex.ASCII

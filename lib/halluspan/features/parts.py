@@ -94,7 +94,7 @@ class PartPrompter:
         offsets = []
         for sentence in prose(plain.text, 0, len(plain.text)):
             ids, places = self.tokens.encode(" " + plain.text[sentence.start : sentence.end])
-            offsets += [plain.origin(*place) for place in places.clip(1) + sentence.start - 1]
+            offsets += [plain.origin(*place) for place in places.clip((1, 2)) + sentence.start - 1]
             # Tokenizers drop a line break, which is all that ends an item of a list.
             if ids and sentence.text[-1:].isalnum() and plain.text.startswith("\n", sentence.end):
                 ids.append(self._stop)

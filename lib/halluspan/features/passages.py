@@ -45,7 +45,7 @@ class Passages:
         """The same passages as the context has them."""
         numbers = {span: number for number, span in enumerate(self.spans)}
         leads = (passage.lead for passage in distinct.values())
-        self.leads = [lead and numbers.get((lead.start, lead.end)) for lead in leads]
+        self.leads = [numbers.get((lead.start, lead.end)) if lead else None for lead in leads]
         self._terms = [terms(text) for text in self.texts]
         self._index = bm25s.BM25()
         if self.texts:

@@ -15,6 +15,8 @@ from halluspan.text import ends_sentence, rewritten, sentence_spans
 
 LONGEST_ROW = 160
 """Characters of JSON fields that are read as one passage."""
+LONGEST_LINE = 1000
+"""A longer line of a table is prose: it would not fit a window."""
 
 _LINE = regex.compile(r"[^\n]+\n?|\n")
 _EMPHASIS = regex.compile(r"\*\*(?=\S)(?<![\w)]\*\*)|(?<=\S)\*\*(?!\w)|^#+ ")
@@ -54,7 +56,7 @@ def whole_passages(context: str) -> list[Passage]:
 
 def prose(text: str, start: int, end: int) -> list[Passage]:
     """Sentences. Their lead is their line's first, or that of a line which introduces theirs."""
-    found = []
+    found: list[Passage] = []
     outer: list[tuple[int, Passage]] = []
     heading = opener = None
     for line in _LINE.finditer(text, start, end):
@@ -116,16 +118,17 @@ def _table(lines: list[regex.Match[str]], first: int) -> list[Passage]:
             return [cell.strip(" *") for cell in line.strip().strip("|").split("|")]
         return [
             cell.strip()
-            for cell in next(csv.reader(line.splitlines()[:1], None, delimiter=delimiter), [])
+            for cell in next(csv.reader(line.splitlines()[:1], delimiter=delimiter), [])
         ]
 
-    if len(header) > 1000 or not all(map(_COLUMN_NAME.fullmatch, (names := cells(header))[1:])):
+    names = cells(header) if len(header) <= LONGEST_LINE else []
+    if len(names) < 2 or not all(map(_COLUMN_NAME.fullmatch, [names[0] or "row", *names[1:]])):
         return []
     rows = []
     for line in (lines[i] for i in range(first + 1, len(lines))):
         if _RULE.fullmatch(line[0]):
             continue
-        if len(line[0]) > 1000 or len(values := cells(line[0])) != len(names) or len(names) < 2:
+        if len(line[0]) > LONGEST_LINE or len(values := cells(line[0])) != len(names):
             break
         pairs = (f"{n}: {v}" if n else v for n, v in zip(names, values, strict=True) if v)
         rows.append(Passage(", ".join(pairs), line.start(), line.start() + len(line[0].rstrip())))
@@ -191,7 +194,7 @@ def _json_rows(text: str, fields: list[_Field]) -> list[Passage]:
         above: _Container | None = owner
         while above and not (above.first and above.is_object):
             above = above.parent
-        lead, label = above and above.first, "".join(f"{name}: " for name in owner.path)
+        lead, label = above.first if above else None, "".join(f"{name}: " for name in owner.path)
         if len(pair) <= LONGEST_ROW:
             new = [Passage(label + pair, one.start, end, lead)]
         else:

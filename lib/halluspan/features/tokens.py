@@ -9,6 +9,8 @@ import regex
 from tokenizers import Tokenizer
 
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
+# SentencePiece deletes these. At the start of a text, that shifts every offset after them.
+_OPENING_CONTROL = regex.compile(r"(?<=\A[\s\p{Cc}]{0,99})[\p{Cc}--\t\n\r]", regex.V1)
 
 
 class Tokens:
@@ -39,7 +41,8 @@ class Tokens:
         return [number for number, _, _ in pieces], tidy_offsets(text, offsets)
 
     def _pieces(self, text: str) -> list[tuple[int, int, int]]:
-        found = self._tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
+        plain = _OPENING_CONTROL.sub(" ", _SURROGATE.sub("\ufffd", text))
+        found = self._tokenizer.encode(plain, add_special_tokens=False)
         pieces = []
         for number, token, (start, end) in zip(found.ids, found.tokens, found.offsets, strict=True):
             # SentencePiece keeps "</s>" in its ordinary vocabulary too: spell it out.

@@ -53,7 +53,7 @@ class Validation:
     def scores(self) -> pd.DataFrame:
         """Each held-out prediction's scores and counts, and its kind of evidence."""
         found = [one.probabilities(self.decoder) for one in self.held_out]
-        labels, scores = (list(map(f, found)) for f in (self.decoder.labels, self.decoder.score))
+        labels, scores = list(map(self.decoder.labels, found)), list(map(self.decoder.score, found))
         counts = count_records([one.record for one in self.held_out], labels, scores)
         return counts.assign(evidence=[one.evidence for one in self.held_out])
 
@@ -77,7 +77,9 @@ class Validation:
 
 def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
     """Calibration first, then the rule, threshold and gate for IoU, then the floor for Spearman."""
-    decoder = Decoder(by_word=config.by_word, **_scaling(held_out) if config.calibrate else {})
+    decoder = Decoder(by_word=config.by_word)
+    if config.calibrate:
+        decoder = decoder.changed(**_scaling(held_out))
     if config.answer_score:
         decoder = decoder.changed(answer=AnswerScore())
         decoder = decoder.changed(answer=fit_answer_score(held_out, decoder))
@@ -95,14 +97,17 @@ def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
     )
 
 
-def fit_answer_score(held_out: Sequence[HeldOut], decoder: Decoder) -> AnswerScore:
-    """The drift from the right answers, then the chance from all."""
+def fit_answer_score(
+    held_out: Sequence[HeldOut], decoder: Decoder, known: AnswerScore | None = None
+) -> AnswerScore:
+    """The drift from the right answers, unless it is `known`; then the chance from all."""
     peaks, lengths = np.array([peak_and_length(one.probabilities(decoder)) for one in held_out]).T
     wrong = np.array([one.gold.any() for one in held_out])
-    weights, drift = np.array([one.weight for one in held_out]), 0.0
-    if (~wrong).sum() >= 20 and lengths[~wrong].std() > 0.25:
+    weights, drift = np.array([one.weight for one in held_out]), known.drift if known else 0.0
+    if not known and (~wrong).sum() >= 20 and lengths[~wrong].std() > 0.25:
         drift = max(np.polyfit(lengths[~wrong], peaks[~wrong], 1, w=weights[~wrong] ** 0.5)[0], 0)
-    return AnswerScore(drift=drift, **_platt(peaks - drift * lengths, wrong, weights, 10))
+    scaling = _platt(peaks - drift * lengths, wrong, weights, 10)
+    return (known or AnswerScore()).changed(drift=drift, gate=0, **scaling)
 
 
 def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConfig) -> Decoder:

@@ -1,6 +1,6 @@
 """A run: one frozen choice of evidence, features, head, training, adapters, decoder and seed."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
@@ -61,6 +61,14 @@ class TrainingConfig(Settings):
     """`language` leaves one language out at a time."""
     share: float = Field(default=1, gt=0, le=1)
     """The share of the training records that is used."""
+
+    @field_validator("mix", "variants", mode="before")
+    @classmethod
+    def _drop_nulls(cls, values: Any) -> Any:
+        """Changes are merged into a recipe, so it takes a null to remove one entry, or all."""
+        if isinstance(values, dict):
+            return {name: value for name, value in values.items() if value is not None}
+        return values or {}
 
     @field_validator("variants")
     @classmethod

@@ -72,4 +72,22 @@ MUSHROOM = BEST.changed(
     features={"backbone": _NLI}, decoding={"answer_score": True}, partners=["xlmr"]
 )
 
-RECIPES = {"paper": PAPER, "best": BEST, "grounded": GROUNDED, "mushroom": MUSHROOM}
+
+def continuing(config: RunConfig, start: str) -> RunConfig:
+    """A trained detector's config, for going on with a few hundred records and nothing else."""
+    alone = {"mix": None, "variants": None, "pairs": 0, "development": 0, "own": True, "share": 1}
+    return config.changed(
+        start=start,
+        evidence="given",
+        training=alone | {"epochs": 3, "learning_rate": 1e-3, "folds_by": "question"},
+        adapter=config.adapter and {"warm_up": 1, "epochs": 2, "learning_rate": 3e-4},
+    )
+
+
+RECIPES = {
+    "paper": PAPER,
+    "best": BEST,
+    "grounded": GROUNDED,
+    "mushroom": MUSHROOM,
+    "continued": continuing(GROUNDED, "grounded"),
+}

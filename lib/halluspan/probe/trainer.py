@@ -1,4 +1,4 @@
-"""Fit a run's probe: a head on frozen features, then adapters, and a decoder on held-out answers."""
+"""Fit a probe: a head on frozen features, then adapters, and a decoder on held-out answers."""
 
 import logging
 import random
@@ -80,7 +80,7 @@ class Trainer:
         return Validation(fit_decoder(held_out, self.config.decoding), held_out, [])
 
     def fit(self, decoder: Decoder, data: TrainingSet | None = None) -> Probe:
-        """Train on all but any development split, or on `data`; with adapters if the config asks."""
+        """Train on `data`, or all but any development split; with adapters if the config asks."""
         settings, lora = self.config.training, self.config.adapter
         if not data and settings.development:
             [(data, _)] = self.folds()
@@ -90,7 +90,8 @@ class Trainer:
         for epoch, loss in enumerate(train(head, data, self._stored, first, rng), 1):
             log.debug("head, epoch %d: loss %.4f", epoch, loss)
         if not lora:
-            return Probe(self.config, head.eval(), decoder, self._adapter)
+            kept = self.start and self.start.config.adapter
+            return Probe(self.config.changed(adapter=kept), head.eval(), decoder, self._adapter)
 
         attach = partial(adapters.attach, lora, start=self._adapter)
         live = Extractor(self.config.features, adapt=attach)

@@ -7,7 +7,9 @@ import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
+from halluspan.backbone.device import int8_works
 from halluspan.data.records import LANGUAGES, Labels, Record
 from halluspan.datasets.sample import load_pairs, load_sample
 from halluspan.detector import Detector
@@ -15,8 +17,9 @@ from halluspan.errors import InputError
 from halluspan.features.extractor import Extractor
 from halluspan.probe import adapters
 from halluspan.probe.augment import with_evidence
+from halluspan.probe.calibration import HeldOut, fit_decoder
 from halluspan.probe.config import AdapterConfig, DecodingConfig, HeadConfig
-from halluspan.probe.decoding import Decoder, HeldOut, fit_decoder
+from halluspan.probe.decoding import Decoder
 from halluspan.probe.heads import Head
 from halluspan.probe.pairs import training_pairs
 from halluspan.probe.recipes import BEST, PAPER
@@ -52,10 +55,10 @@ def test_standardising_ignores_a_large_mean_and_a_constant():
 
 
 def test_training_learns_and_follows_its_seed(config):
-    config = config.changed(training={"epochs": 8, "learning_rate": 0.01})
-    trainer = Trainer(config, TRAIN)
-    losses = trainer.cross_validate().curves.groupby("epoch").held_out_loss.mean()
-    assert losses.min() < 0.8 * np.log(2)
+    trainer = Trainer(config.changed(training={"epochs": 8, "learning_rate": 0.01}), TRAIN)
+    held_out = trainer.cross_validate().held_out
+    gold, raw = (np.concatenate([getattr(one, n) for one in held_out]) for n in ("gold", "raw"))
+    assert roc_auc_score(gold, raw) > 0.8  # a constant has 0.5
     quick = [config.changed(seed=seed, training={"epochs": 1}) for seed in (0, 0, 1)]
     same, again, other = (Trainer(c, TRAIN).fit(Decoder()).weights() for c in quick)
     assert same == again != other
@@ -96,6 +99,8 @@ def test_merged_adapters_equal_pefts(config):
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
 def test_adapters_train_and_survive_saving(config, precision, tmp_path):
+    if precision == "int8" and not int8_works():
+        pytest.skip("this build of torch has no int8 operators")
     lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 1}
     config = config.changed(adapter=lora, features={"precision": precision})
     probe = Trainer(config, TRAIN[::5]).fit(Decoder())

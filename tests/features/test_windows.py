@@ -51,6 +51,11 @@ def test_each_character_gets_exactly_one_probability(extractor, answer):
             assert spread[place] == pytest.approx(owners.mean())
 
 
+def test_a_control_character_at_the_start_shifts_nothing(extractor):
+    _, offsets = extractor.tokens.encode("\x1fParis is")
+    assert offsets[-2:].tolist() == [[1, 6], [7, 9]]
+
+
 def test_a_repeated_word_is_marked_only_where_it_was(extractor):
     answer, marked = "Paris Paris Paris", np.array([0.0] * 6 + [1.0] * 5 + [0.0] * 6)
     _, offsets = extractor.tokens.encode(answer)

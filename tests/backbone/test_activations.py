@@ -1,13 +1,10 @@
-import json
-from types import SimpleNamespace
-
 import pytest
 import torch
-from huggingface_hub.errors import LocalEntryNotFoundError
 
-from halluspan.backbone import checkpoint
-from halluspan.backbone.hooks import HookBackend, load_model
+from halluspan.backbone.device import int8_works
+from halluspan.backbone.hooks import Batch, HookBackend
 from halluspan.backbone.int8 import Int8Linear
+from halluspan.backbone.loading import load_model
 from halluspan.bench.shapes import SHAPES
 from halluspan.data.records import Record
 from halluspan.datasets.sample import load_sample
@@ -48,11 +45,12 @@ def test_llamas_shapes_give_the_papers_widths(shape, width):
     names, widths = FeatureConfig().hook_names(model.config.num_hidden_layers), []
     ids = torch.zeros(1, 1, dtype=torch.long, device="meta")
     with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
-        HookBackend(model, names).run(ids, None, names, lambda _, x: widths.append(x.shape[-1]))
+        batch = Batch(ids, [1], ids[0])
+        HookBackend(model, names).run(batch, names, lambda _, x: widths.append(x.shape[-1]))
     assert sum(widths) == width
 
 
-@pytest.mark.parametrize("backbone", ["encoder", "decoder"])
+@pytest.mark.parametrize("backbone", ["encoder", "decoder", "deberta"])
 @pytest.mark.parametrize(
     ("precision", "tolerance"), [("fp32", 1e-4), ("bf16", 0.1), ("int8", 1e-5)]
 )
@@ -60,6 +58,8 @@ def test_batched_and_single_results_agree(backbone, precision, tolerance, reques
     config = FeatureConfig(
         backbone=request.getfixturevalue(backbone), precision=precision, window=200
     )
+    if precision == "int8" and not int8_works():
+        pytest.skip("this build of torch has no int8 operators")
     extractor = Extractor(config.changed(hooks=(*config.hooks, "hook_match")))
     for record, batched in zip(RECORDS, features(extractor, RECORDS), strict=True):
         torch.testing.assert_close(
@@ -80,6 +80,7 @@ def test_an_encoders_hooks_read_what_they_name(encoder):
     assert len(extractor.reader.backend.model.encoder.layer) == 2  # the third is never run
 
 
+@pytest.mark.skipif(not int8_works(), reason="this build of torch has no int8 operators")
 def test_int8_is_close_to_fp32_both_ways_despite_an_outlier_channel():
     torch.manual_seed(0)
     plain, x, pull = torch.nn.Linear(256, 128), torch.randn(2, 9, 256), torch.randn(2, 9, 128)
@@ -93,15 +94,18 @@ def test_int8_is_close_to_fp32_both_ways_despite_an_outlier_channel():
     )
 
 
-def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch):
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")]
+)
+def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch, error):
     extractor = Extractor(FeatureConfig(backbone=decoder, precision="fp32"))
     records = RECORDS[4:5] * 5
     expected, run, limit = features(extractor, records), extractor.reader.backend.run, [1]
 
-    def cramped(ids, *rest):
-        if len(ids) > limit[0]:
-            raise torch.OutOfMemoryError
-        run(ids, *rest)
+    def cramped(batch, *rest):
+        if len(batch.lengths) > limit[0]:
+            raise error
+        run(batch, *rest)
 
     monkeypatch.setattr(extractor.reader.backend, "run", cramped)
     torch.testing.assert_close(features(extractor, records), expected)
@@ -117,30 +121,10 @@ def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch):
         ({"layers": [3]}, "blocks 0 to 2 only"),
         ({"window": 600}, "at most 512"),
         ({"hooks": ["mlp.hook_post"]}, "needs `backend: transformer_lens`"),
-        ({"backend": "transformer_lens", "precision": "int8"}, "need `backend: hooks`"),
+        ({"hooks": ["likelihood"]}, "need a causal backbone"),
+        ({"hooks": ["overlap"]}, "at least one that reads the backbone"),
     ],
 )
 def test_impossible_settings_say_why(encoder, changes, message):
     with pytest.raises(InputError, match=message):
         features(Extractor(FeatureConfig(backbone=encoder, **changes)), RECORDS[:1])
-
-
-@pytest.mark.parametrize(
-    ("status", "message"), [(401, r"Request access at .*Llama-3.2.*HF_TOKEN"), (None, "no network")]
-)
-def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, status, message):
-    def refuse(*_, **__):
-        error = LocalEntryNotFoundError("not here")
-        error.response = status and SimpleNamespace(status_code=status)
-        raise error
-
-    monkeypatch.setattr(checkpoint, "snapshot_download", refuse)
-    with pytest.raises(HalluspanError, match=message):
-        checkpoint.locate("meta-llama/Llama-3.2-1B-Instruct")
-
-
-def test_a_half_downloaded_model_is_not_used(tmp_path):
-    (tmp_path / "config.json").write_text("{}")
-    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {"a": "two"}}))
-    with pytest.raises(HalluspanError, match=r"has no tokenizer\.json, two"):
-        checkpoint.locate(str(tmp_path))

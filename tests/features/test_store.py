@@ -29,7 +29,7 @@ def test_stored_features_are_the_extracted_ones_and_need_no_model(opened):
     again, examples = opened()
     again.fill(examples)
     torch.testing.assert_close(again.read(examples[0]).float(), expected, rtol=0.01, atol=1e-4)
-    assert "reader" not in vars(again.extractor)
+    assert again.extractor._reader is None
 
 
 def test_a_changed_setting_or_text_never_reads_stale_features(opened, decoder):

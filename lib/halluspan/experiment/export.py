@@ -1,0 +1,78 @@
+"""Write a backbone's activations for other tools: safetensors, beside a table of the tokens."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from safetensors.torch import save_file
+
+from halluspan.features.config import FeatureConfig
+from halluspan.features.extractor import Extractor
+from halluspan.features.kinds import KINDS
+from halluspan.features.tokens import to_tokens
+from halluspan.features.windows import Example
+from halluspan.files import atomic, write_json
+from halluspan.io.readers import read_records
+from halluspan.progress import progress
+
+EXPORT_FORMAT = 1
+
+
+def export_features(
+    records: Any,
+    folder: str | Path,
+    config: FeatureConfig | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Give the table of tokens. Each names its `file`, and its `row` in every tensor there.
+
+    By default the features are the paper's five hooks on XLM-R base.
+    """
+    folder, checked = Path(folder).expanduser(), list(read_records(records, columns=columns))
+    extractor = Extractor(config or FeatureConfig())
+    found = extractor.checkpoint
+    texts = {name: KINDS[name].columns(found.config) for name in extractor.config.text_kinds()}
+    widths, tables = extractor.widths | texts, []
+    (folder / "features.json").unlink(missing_ok=True)  # written last: it vouches for the rest
+    examples = filter(len, map(extractor.prepare, progress("records", checked)))
+    for number, group in enumerate(extractor.groups(examples, most=4096)):
+        with torch.no_grad():
+            rows = torch.cat(extractor.activations(group, to_host=True)).float()
+        rows = torch.cat([rows, torch.cat([torch.from_numpy(e.overlap) for e in group])], dim=1)
+        parts = (
+            part.clone(memory_format=torch.contiguous_format)
+            for part in rows.split(list(widths.values()), dim=1)
+        )
+        name = f"activations-{number:05}.safetensors"
+        with atomic(folder / name) as scratch:
+            save_file(dict(zip(widths, parts, strict=True)), scratch)
+        tables.append(pd.concat(map(_tokens, group)).assign(file=name, row=range(len(rows))))
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id", "file"])
+    if len({type(record.id) for record in checked}) > 1:  # a Parquet column has one type
+        table["id"] = table["id"].astype(str)
+    with atomic(folder / "tokens.parquet") as scratch:
+        table.to_parquet(scratch, index=False)
+    for old in folder.glob(f"activations-{'[0-9]' * 5}.safetensors"):
+        if old.name not in set(table.file):
+            old.unlink()
+    used = extractor.config.changed(revision=found.revision, precision=extractor.precision)
+    facts = {"format_version": EXPORT_FORMAT, "features": used.model_dump(), "widths": widths}
+    write_json(folder / "features.json", facts)
+    return table
+
+
+def _tokens(example: Example) -> pd.DataFrame:
+    record, offsets = example.record, example.offsets
+    table = pd.DataFrame({"id": record.id, "lang": record.lang, "start": offsets[:, 0]})
+    table["end"] = offsets[:, 1]
+    table["text"] = [record.answer[a:b].encode(errors="replace").decode() for a, b in offsets]
+    hard = soft = None
+    if labels := record.labels:
+        hard = to_tokens(labels.mask(len(record.answer)), offsets) > 0.5
+        soft = to_tokens(labels.probabilities(len(record.answer)), offsets)
+    return table.assign(label=hard, soft_label=soft).astype(
+        {"label": "boolean", "soft_label": float}
+    )

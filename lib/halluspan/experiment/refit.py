@@ -1,0 +1,143 @@
+"""Refit a detector's decoder on a user's labelled answers. The model's weights stay as they are."""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.model_selection import GroupKFold
+
+from halluspan.data.records import Labels, Record
+from halluspan.detector import Detector, normalised, places_in_nfc
+from halluspan.errors import InputError
+from halluspan.experiment.custom import refuse_failed_evidence
+from halluspan.io.readers import read_records
+from halluspan.metrics import count_records, pooled
+from halluspan.probe.calibration import HeldOut, fit_answer_score, fit_rule
+from halluspan.probe.config import DecodingConfig
+from halluspan.probe.decoding import AnswerScore, Decoder
+from halluspan.probe.training_set import group_of
+from halluspan.progress import progress
+
+log = logging.getLogger(__name__)
+
+ENOUGH, ENOUGH_OF_EACH, FOLDS = 50, 15, 5
+WRONG_COLUMN = "wrong"
+_VERDICTS = dict.fromkeys(("true", "yes", "1", "1.0"), True)
+_VERDICTS |= dict.fromkeys(("false", "no", "0", "0.0"), False)
+
+Figures = dict[str, float | None]
+
+
+def calibrate_detector(
+    records: Any,
+    detector: Detector | str | Path | None = None,
+    *,
+    false_alarms: float | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> tuple[Detector, dict[str, Figures]]:
+    """A new detector, and its pooled figures `before` and, cross-validated, `after`.
+
+    It flags as many answers as it can while marking at most `false_alarms` of the right ones;
+    by default, as many as gives the best answer F1.
+    """
+    if false_alarms is not None and not 0 <= false_alarms < 1:
+        raise InputError(f"The false alarms are a share from 0 to under 1, not {false_alarms}.")
+    labelled = [
+        r for r in map(_labelled, read_records(records, columns=columns)) if r.answer.strip()
+    ]
+    refuse_failed_evidence(labelled)
+    groups = list(map(group_of, labelled))
+    _check_size(labelled, len(set(groups)), false_alarms)
+    old = detector if isinstance(detector, Detector) else Detector.load(detector)
+    predictions = progress("answers", old.predict(map(normalised, labelled)), len(labelled))
+    held_out = [
+        HeldOut(record, raw[places_in_nfc(record.answer)], "given", 1)
+        for record, (_, raw, _) in zip(labelled, predictions, strict=True)
+    ]
+
+    before = old.probe.decoder
+    after: dict[int, Decoder] = {}
+    folds = GroupKFold(min(FOLDS, len(set(groups))), shuffle=True, random_state=0)
+    for kept, left in folds.split(groups, groups=groups):
+        after |= dict.fromkeys(left, _refit([held_out[i] for i in kept], before, false_alarms))
+    figures = {
+        "before": _figures(held_out, [before] * len(held_out)),
+        "after": _figures(held_out, [after[i] for i in range(len(held_out))]),
+    }
+    return old.with_decoder(_refit(held_out, before, false_alarms)), figures
+
+
+def _labelled(record: Record) -> Record:
+    """A verdict with no place is one span over the whole answer."""
+    if record.labels is not None:
+        return record
+    cells = {name.strip().casefold(): value for name, value in record.extra.items()}
+    wrong = _VERDICTS.get(str(cells.get(WRONG_COLUMN)).strip().casefold())
+    if wrong is None:
+        raise InputError(
+            f"The record with id {record.id!r} has no label. Give it hard_labels, or true or "
+            f"false in a column named {WRONG_COLUMN}."
+        )
+    return replace(record, labels=Labels.from_hard([(0, len(record.answer))] * wrong))
+
+
+def _check_size(records: Sequence[Record], groups: int, false_alarms: float | None) -> None:
+    wrong = sum(bool(record.gold.hard) for record in records)
+    right = len(records) - wrong
+    if not right or (not wrong and false_alarms is None):
+        raise InputError(
+            f"These are {right} right and {wrong} wrong answers. Calibration needs both, "
+            "or right ones and a rate of false alarms."
+        )
+    if groups < 2:
+        raise InputError("Cross-validation needs answers that differ in their question.")
+    least_right = max(ENOUGH_OF_EACH, math.ceil(1 / false_alarms) if false_alarms else 0)
+    if len(records) < ENOUGH or wrong < ENOUGH_OF_EACH or right < least_right:
+        log.warning(
+            "Too little data to rely on: %d right and %d wrong answers. Give at least %d in all, "
+            "with %d right and %d wrong ones.", right, wrong, ENOUGH, least_right, ENOUGH_OF_EACH,
+        )  # fmt: skip
+
+
+def _placed(held_out: Sequence[HeldOut]) -> list[bool]:
+    """Which answers' labels say where: all but those that are one span from end to end."""
+    return [not one.gold.all() for one in held_out]
+
+
+def _refit(held_out: Sequence[HeldOut], old: Decoder, false_alarms: float | None) -> Decoder:
+    decoder = old.changed(answer=old.answer or AnswerScore())
+    score = fit_answer_score(held_out, decoder, old.answer)
+    decoder = decoder.changed(answer=score)
+    placed = [one for one, has in zip(held_out, _placed(held_out), strict=True) if has]
+    if sum(one.gold.any() for one in placed) >= ENOUGH_OF_EACH:
+        decoder = fit_rule(placed, decoder, DecodingConfig(rules=(old.rule,)))
+
+    scores = np.array([score.chance(one.probabilities(decoder)) for one in held_out])
+    wrong = np.array([one.gold.any() for one in held_out])
+    if false_alarms is not None and not wrong.all():
+        # A new right answer tops the k-th highest of n with a chance of k / (n + 1).
+        highest = np.sort(scores[~wrong])[::-1]
+        gate = highest[max(int(false_alarms * (len(highest) + 1)), 1) - 1] + 1e-6
+    else:
+        order = np.argsort(-scores)
+        f1 = wrong[order].cumsum() / (np.arange(1, len(order) + 1) + wrong.sum())
+        gate = scores[order][f1.argmax() :][:2].mean()
+    # An answer that passes the gate needs a span to show for it.
+    peak = expit((logit(min(gate, 1 - 1e-6)) - score.intercept) / score.slope)
+    return decoder.changed(threshold=min(decoder.threshold, peak), answer={"gate": gate})
+
+
+def _figures(held_out: Sequence[HeldOut], decoders: Sequence[Decoder]) -> Figures:
+    found = [(d, one.probabilities(d)) for one, d in zip(held_out, decoders, strict=True)]
+    labels, scores = [d.labels(p) for d, p in found], [d.score(p) for d, p in found]
+    counts = count_records([one.record for one in held_out], labels, scores)
+    placed, wrong = counts[_placed(held_out)], counts.gold > 0
+    spans = {name: value for name, value in pooled(placed).items() if name.startswith("span")}
+    recall = float((counts.predicted[wrong] > 0).mean()) if wrong.any() else None
+    known = spans if placed.gold.any() else dict.fromkeys(spans)
+    return pooled(counts) | known | {"answer_recall": recall}

@@ -1,0 +1,99 @@
+"""Other machines and a failing hub, simulated."""
+
+import json
+from types import SimpleNamespace
+
+import huggingface_hub
+import pytest
+import torch
+from huggingface_hub.errors import LocalEntryNotFoundError
+
+from halluspan.backbone import checkpoint, device, int8
+from halluspan.errors import HalluspanError, InputError
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(autouse=True)
+def forgetful():
+    yield
+    for remembered in (device.int8_works, device._int8_is_faster, device._cuda_fault):
+        remembered.cache_clear()
+
+
+@pytest.mark.parametrize("fault", [AttributeError("no qlinear_prepack"), RuntimeError("no oneDNN")])
+def test_without_int8_operators_auto_avoids_them_and_asking_says_why(monkeypatch, fault):
+    def missing(*_):
+        raise fault
+
+    device.int8_works.cache_clear()
+    monkeypatch.setattr(int8.Int8Matrix, "__init__", missing)
+    assert device.pick_precision("auto", CPU) in ("fp32", "bf16")
+    with pytest.raises(InputError, match="no working int8 operators"):
+        device.pick_precision("int8", CPU)
+
+
+def test_int8_that_runs_but_is_wrong_is_not_used(monkeypatch):
+    device.int8_works.cache_clear()
+    monkeypatch.setattr(int8.Int8Linear, "product", lambda self, x: x)
+    assert not device.int8_works()
+
+
+@pytest.mark.skipif(not device.int8_works(), reason="this build of torch has no int8 operators")
+def test_an_unwritable_cache_does_not_stop_the_choice_of_precision(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path / "file" / "cache"))
+    monkeypatch.setattr(device.timeit, "timeit", lambda work, number: 1.0)
+    device._int8_is_faster.cache_clear()
+    assert device._int8_is_faster() is False
+
+
+def test_a_card_that_the_build_cannot_use_gives_the_cpu_and_a_notice(monkeypatch, caplog):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.delenv("HALLUSPAN_DEVICE")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert device.pick_device() == CPU
+    assert "no kernel image" in caplog.text and "Running on the CPU" in caplog.text
+    with pytest.raises(InputError, match="cannot use cuda:1"):
+        device.pick_device("cuda:1")
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (401, r"Request access at .*Llama-3.2.*HF_TOKEN"),
+        (429, r"limiting requests \(HTTP 429\)"),
+        (503, r"is failing \(HTTP 503\)"),
+        (None, "no network"),
+    ],
+)
+def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, status, message):
+    def refuse(*_, **__):
+        cause = OSError("from the hub")
+        cause.response = status and SimpleNamespace(status_code=status)
+        raise LocalEntryNotFoundError("not here") from cause
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    with pytest.raises(HalluspanError, match=message):
+        checkpoint.locate("meta-llama/Llama-3.2-1B-Instruct")
+
+
+def test_a_download_by_revision_is_found_offline_without_one(monkeypatch, tmp_path):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", None)
+    whole, partial = (tmp_path / "models--some--model" / "snapshots" / (c * 40) for c in "ab")
+    for folder, names in ((whole, ["tokenizer.json", "model.safetensors"]), (partial, [])):
+        folder.mkdir(parents=True)
+        for name in ["config.json", *names]:
+            (folder / name).touch()
+    assert checkpoint.locate("some/model").revision == "a" * 40
+
+
+def test_a_half_downloaded_model_is_not_used(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {"a": "two"}}))
+    with pytest.raises(HalluspanError, match=r"has no tokenizer\.json, two"):
+        checkpoint.locate(str(tmp_path))
