@@ -45,13 +45,13 @@ def test_a_folder_fills_in_the_context_and_other_columns_stay(run, tmp_path):
 
 @pytest.mark.parametrize("again", ["in.jsonl", "out.jsonl"])
 def test_failed_records_are_marked_counted_and_retried(run, chat, ddg, tmp_path, again):
-    ddg.answer = lambda r: Reply(202) if "2" in r.data["q"] else answer_search(r)
+    ddg.answer = lambda r: Reply(503) if "2" in r.data["q"] else answer_search(r)
     status, _, said = run("in.jsonl --source duckduckgo -o out.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert status == 1
     assert "1 of 3 records failed" in said and "180 prompt and 42 completion tokens" in said
     assert [row["context"] is None for row in rows] == [False, True, False]
-    assert rows[1]["evidence_error"] == "duckduckgo: HTTP 202 (rate limit), after 4 attempts"
+    assert rows[1]["evidence_error"] == "duckduckgo: HTTP 503, after 4 attempts"
 
     ddg.answer, ddg.requests, chat.requests = answer_search, [], []
     assert run(f"{again} --source duckduckgo -o again.csv")[0] == 0
@@ -131,3 +131,11 @@ def test_a_job_resumes_at_another_rate_but_not_with_other_queries():
 def test_a_search_config_survives_json():
     config = SearchConfig(rate=float("inf"))
     assert SearchConfig.parse(json.loads(config.model_dump_json()), "saved") == config
+
+
+def test_no_heavy_library_is_imported_without_a_search():
+    heavy = {"requests", "openai", "ddgs", "pypdfium2", "mammoth", "turbohtml", "rjieba", "bm25s"}
+    script = "import sys, halluspan.cli, halluspan.batch.job; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "halluspan.evidence.retrieve" in loaded.split()
+    assert heavy.isdisjoint(loaded.split())

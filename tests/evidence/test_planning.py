@@ -43,6 +43,10 @@ def fault(status, message, headers=None, **fields):
         '{"claims": ["A b", "C d"]}',
         '- "A b"\n- **C d**',
         "<think>\n- hmm\n</think>\n- A b\n- C d",
+        "Let me see.\n- hmm\n```\nno\n```\n</think>\n\n- A b\n- C d",
+        "Sure. <Thinking>1. hmm</Thinking>\nA b\nC d",
+        "[THINK]\n- hmm\n[/THINK]- A b\n- C d",
+        "<|channel|>analysis<|message|>\n- hmm<|end|><|channel|>final<|message|>- A b\n- C d",
     ],
 )
 def test_lists_are_read_in_every_style(reply):
@@ -141,6 +145,9 @@ def test_a_key_alone_sends_nothing_unless_a_web_source_is_named(chat, ddg, tmp_p
         (completion(None, refusal="I cannot"), "refused (I cannot)", False),
         (completion(None), "refused", False),
         (completion("```\n```"), "no list", False),
+        (completion("<think>\n- It may be tall"), "no list", False),
+        (completion("- It may be tall\n</think>"), "no list", False),
+        (completion(None, reasoning_content="- It may be tall"), "wrote nothing", False),
         (completion('{"answer": "It is"}'), 'no list ({"answer": "It is"})', False),
         (completion("- It is", "length"), "cut off", False),
         (completion("- It is", "content_filter"), "content filter", False),
@@ -150,7 +157,6 @@ def test_a_key_alone_sends_nothing_unless_a_web_source_is_named(chat, ddg, tmp_p
         (fault(200, "overloaded"), "overloaded", True),
         (Reply(200, "<html>Sign in</html>"), "not JSON", True),
         (Reply(200, '{"choices": [', {"Content-Type": "application/json"}), "not JSON", True),
-        (fault(429, "slow down", code="rate_limit_exceeded"), "HTTP 429", True),
         (Reply(502, "<html>Bad gateway</html>"), "HTTP 502", True),
         (DROP, "no connection", True),
         (HANG, "no reply within", True),
@@ -171,10 +177,35 @@ def test_a_bad_reply_fails_the_record_and_is_not_cached(
     assert one().claims == ("It is tall", "it is red")
 
 
-def test_the_llms_retry_after_is_honoured(chat, ddg):
-    chat.script.append(fault(429, "slow down", {"Retry-After": "3600"}))
-    assert "asks to wait 3600 s" in one().error
-    assert len(chat.requests) == 1
+def test_the_llms_rate_limit_is_waited_out(chat, clock):
+    chat.script.extend([fault(429, "slow down", {"Retry-After": "600"})] * 5)
+    assert llm.LlmPlanner().plan(RECORD).claims == ("It is tall", "it is red")
+    assert clock.now == pytest.approx(3000, abs=1)
+
+
+def test_reasoning_in_a_part_of_its_own_is_left_out(chat):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "- hmm"}]}
+    chat.script.append(completion([thought, {"type": "text", "text": "- A b"}]))
+    assert llm.LlmPlanner().plan(RECORD) == (("A b",), ("check A b",))
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        fault(400, "Unsupported parameter: 'max_tokens' is not supported with this model."),
+        Reply(400, {"message": "This model's maximum context length is 4096 tokens."}),
+    ],
+    ids=["Azure", "vLLM"],
+)
+def test_a_token_limit_that_the_server_rejects_is_left_out(chat, ddg, refusal):
+    working = chat.answer
+    chat.answer = lambda request: refusal if "max_tokens" in request.data else working(request)
+    assert one().claims == one().claims == ("It is tall", "it is red")
+    assert [request.data.get("max_tokens") for request in chat.requests] == [4096, None, None]
+
+    chat.always(refusal)
+    assert "HTTP 400" in one(record=Record("Too long.")).error
+    assert len(chat.requests) == 5
 
 
 @pytest.mark.parametrize(

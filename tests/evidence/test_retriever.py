@@ -1,15 +1,21 @@
 import itertools
+import json
+import shutil
 import threading
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from halluspan.bench.retrieval import measure
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
+from halluspan.evidence import duckduckgo, llm, wikipedia
 from halluspan.evidence.retrieve import LOOK_AHEAD, Retriever
+from halluspan.evidence.service import Service
 from halluspan.evidence.source import Hit, RetrievalError, join_hits
 
-from .servers import Reply, answer_search
+from .servers import KEY, Reply, answer_search
 
 
 class Mine:
@@ -33,6 +39,12 @@ def test_a_context_has_no_repeats_and_no_file_paths():
         Hit("A", "One.", "https://example.org/mirror"),
     ]
     assert join_hits(hits) == "A\nOne.\nTwo.\nFour.\nhttps://example.org/a\n\nB\nThree."
+
+
+def test_rows_stay_under_their_own_header_in_a_context():
+    texts = ["# Vell\n| a | b |\n| 1 | 2 |", "# Orm\n| a | b |\n| 1 | 2 |", "| c | d |\n| 1 | 2 |"]
+    context = join_hits(Hit("T", text, "t.html") for text in [*texts, texts[0]])
+    assert context.split("\n\n") == [f"T\n{text}" for text in texts]
 
 
 def test_records_are_fetched_together_and_come_back_in_order():
@@ -68,7 +80,7 @@ def test_a_failure_of_your_own_source_fails_one_record(error):
 
 def test_a_rerun_asks_only_for_what_failed(ddg):
     records = [Record(f"Fact {n}", "Shared question?", id=n) for n in range(6)]
-    ddg.answer = lambda r: Reply(429) if r.data["q"] == "Fact 2" else answer_search(r)
+    ddg.answer = lambda r: Reply(500) if r.data["q"] == "Fact 2" else answer_search(r)
     first = list(Retriever("duckduckgo").retrieve(records))
     assert [result.record.id for result in first if result.error] == [2]
     assert first[2].record.context == "", "partial evidence must not pass for complete"
@@ -117,8 +129,8 @@ def test_recorded_evidence_is_found_by_id(benchmark_data):
         ("", {}, "'' is not a source"),
         (__file__, {}, "is not a source"),
         ("none", {"workers": 0}, "workers must be at least 1"),
-        ("none", {"results": 0}, "results must be at least 1"),
-        ("none", {"planner": "gpt"}, "planner must be"),
+        ("none", {"results": 0}, "results: .* greater than 0"),
+        ("none", {"planner": "gpt"}, "planner: .*'auto', 'llm' or 'rules'"),
     ],
 )
 def test_bad_options_are_named(source, options, message):
@@ -126,7 +138,41 @@ def test_bad_options_are_named(source, options, message):
         Retriever(source, **options)
 
 
-def test_the_benchmark_runs_without_touching_the_cache(quick):
-    result = measure(records=3, latency=0)
-    assert result["speedup"] == result["serial_seconds"] / result["concurrent_seconds"]
-    assert not quick.exists()
+def test_the_benchmark_searches_twice_with_empty_caches_of_its_own(quick, monkeypatch):
+    fetch, caches = Service.fetch, []
+
+    def watched(self, *arguments):
+        caches.append(self._cache)
+        return fetch(self, *arguments)
+
+    monkeypatch.setattr(Service, "fetch", watched)
+    assert measure(records=3, latency=0)["records"] == 3
+    assert list(Counter(caches).values()) == [6, 6] and not quick.exists()
+
+
+def test_a_cache_that_cannot_be_written_gives_one_notice(chat, ddg, quick, tmp_path, notices):
+    quick.write_text("a file, so nobody can make a folder in it")
+    (folder := tmp_path / "documents").mkdir()
+    (folder / "a.txt").write_text("Fact 1 holds.")
+    searched = list(Retriever("duckduckgo").retrieve(numbered(9)))
+    [local] = Retriever(folder).retrieve(numbered(1))
+    assert [result.hits[0].text for result in searched] == [f"On check Fact {n}" for n in range(9)]
+    assert local.record.context == "a\nFact 1 holds."
+    [notice] = notices()
+    assert notice.startswith(f"{quick}: the cache cannot be written")
+
+
+def test_the_released_cache_is_read_with_no_request(quick, monkeypatch):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/released/evidence-cache", quick)
+    run = json.loads((quick / "run.json").read_bytes())
+    monkeypatch.delattr(Service, "_persist")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    record = Record(**run["record"])
+    assert llm.LlmPlanner().plan(record) == (tuple(run["claims"]), tuple(run["queries"]))
+
+    monkeypatch.setenv("OPENAI_BASE_URL", run["servers"]["llm"])
+    monkeypatch.setattr(duckduckgo.Duckduckgo, "search_url", run["servers"]["duckduckgo"])
+    monkeypatch.setattr(wikipedia, "URL", run["servers"]["wikipedia"])
+    for source in ("duckduckgo", "wikipedia"):
+        [result] = Retriever(source).retrieve([record])
+        assert (result.record.context, list(result.queries)) == (run[source], run["queries"])

@@ -3,13 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from halluspan.data.records import LANGUAGES
+from halluspan.data.records import LANGUAGES, Record
 from halluspan.evidence import duckduckgo, service, wikipedia
 from halluspan.evidence.duckduckgo import DuckDuckGo
+from halluspan.evidence.retrieve import Retriever
 from halluspan.evidence.source import Hit, RetrievalError
 from halluspan.evidence.wikipedia import Wikipedia
 
-from .servers import DROP, HANG, Reply, answer_wiki, results_page
+from .servers import DROP, HANG, Reply, Server, answer_search, answer_wiki, results_page
 
 
 def test_duckduckgo_gives_titles_snippets_and_urls_without_adverts_or_repeats(ddg):
@@ -53,16 +54,21 @@ def test_a_truly_empty_result_is_cached_with_its_query_source_and_time(ddg, quic
         (Reply(202, "<div>Are you human?</div>"), "HTTP 202 .rate limit"),
         (Reply(403), "HTTP 403"),
         (Reply(429), "HTTP 429"),
-        (Reply(429, "", {"Retry-After": "900"}), "asks to wait 900 s"),
+        (Reply(503, "", {"Retry-After": "900"}), "HTTP 503, for longer than"),
         (Reply(500), "HTTP 500"),
         (Reply(400), "HTTP 400"),
-        (Reply(200, '<div class="anomaly-modal__body">Are you human?</div>'), "not a page of"),
+        (
+            Reply(200, '<div class="anomaly-modal__body">Are you human?</div>'),
+            "results, for longer",
+        ),
         (Reply(200, ""), "not a page of"),
         (DROP, "no connection"),
         (HANG, "no reply within"),
     ],
 )
-def test_a_duckduckgo_failure_is_never_nothing_found(ddg, quick, monkeypatch, reply, cause):
+def test_a_duckduckgo_failure_is_never_nothing_found(
+    ddg, quick, impatient, monkeypatch, reply, cause
+):
     ddg.always(reply)
     monkeypatch.setattr(duckduckgo, "TIMEOUT", 0.05 if reply == HANG else 30)
     with pytest.raises(RetrievalError, match=f"duckduckgo: .*{cause}"):
@@ -73,6 +79,16 @@ def test_a_duckduckgo_failure_is_never_nothing_found(ddg, quick, monkeypatch, re
 def test_a_passing_rate_limit_is_retried(ddg):
     ddg.script.extend([Reply(202), Reply(503)])
     assert DuckDuckGo().search("tower", "en", 3)[0].text == "On tower"
+
+
+@pytest.mark.parametrize("refusal", [Reply(202), Reply(403), Reply(200, '<div id="anomaly">')])
+def test_a_block_fails_no_record_of_a_file(ddg, notices, monkeypatch, refusal):
+    monkeypatch.setattr(service, "LONGEST_PAUSE", 0.002)
+    monkeypatch.setattr(service, "SLOWEST", 0.001)
+    ddg.answer = lambda r: refusal if 3 < len(ddg.requests) < 60 else answer_search(r)
+    results = list(Retriever("duckduckgo").retrieve(Record(f"Fact {n}") for n in range(40)))
+    assert [result.hits[0].text for result in results] == [f"On Fact {n}" for n in range(40)]
+    assert "Waiting up to 90 minutes" in notices()[0]
 
 
 def test_wikipedia_finds_the_sentence_at_the_end_of_an_article(wiki, monkeypatch):
@@ -92,24 +108,52 @@ def test_wikipedia_finds_the_sentence_at_the_end_of_an_article(wiki, monkeypatch
     assert len(wiki.requests) == 3, "an article is fetched once"
 
 
-def test_wikipedia_follows_continue_and_reads_one_page_per_request(wiki):
-    more = {"continue": {"sroffset": 1, "continue": "-||"}}
+def test_wikipedia_reads_one_page_per_request(wiki):
     wiki.script.extend(
-        Reply(200, body)
+        Reply(200, {"query": body})
         for body in (
-            {"query": {"search": [{"title": "A"}]}} | more,
-            {"query": {"search": [{"title": "B?"}, {"title": "Gone"}]}},
-            {"query": {"pages": [{"title": "A"}]}, "continue": {"excontinue": 1}},
-            {"query": {"pages": [{"title": "A", "extract": "First."}]}},
-            {"query": {"pages": [{"title": "B?", "extract": "Second."}]}},
-            {"query": {"pages": [{"title": "Gone", "missing": True}]}},
+            {"search": [{"title": "A"}, {"title": "B?"}, {"title": "Gone"}]},
+            {"pages": [{"title": "A", "extract": "First."}]},
+            {"pages": [{"title": "B?", "extract": "Second."}]},
+            {"pages": [{"title": "Gone", "missing": True}]},
         )
     )
     hits = Wikipedia().search("tower", "und", 3)
     assert [hit.text for hit in hits] == ["First.", "Second."]
     assert hits[1].url.endswith("/wiki/B%3F")
-    assert (wiki.requests[1].data["sroffset"], wiki.requests[3].data["excontinue"]) == ("1", "1")
+    assert [request.data["titles"] for request in wiki.requests[1:]] == ["A", "B?", "Gone"]
     assert {request.path for request in wiki.requests} == {"/en/api.php"}
+
+
+@pytest.mark.parametrize(("contact", "allowed"), [("", 10), ("ops@example.org", 200)])
+def test_wikipedias_default_rate_is_what_it_allows(
+    clock, notices, monkeypatch, tmp_path, contact, allowed
+):
+    monkeypatch.setenv("HALLUSPAN_CONTACT", contact)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Server(lambda _: Reply(200, {"query": {"search": []}})) as server:
+        source = Wikipedia(url=server.url, cache=tmp_path)
+        for number in range(11):
+            source.search(str(number), "en", 1)
+    assert 0.85 * allowed < 10 / clock.now * 60 < allowed
+    assert ["HALLUSPAN_CONTACT" in notice for notice in notices()] == ([] if contact else [True])
+
+
+@pytest.mark.parametrize(
+    ("query", "lang", "words", "variant"),
+    [
+        ("埃菲尔铁塔建于1889年吗？", "zh", "埃菲尔铁塔 建于 1889 年 吗", "zh-cn"),
+        ("艾菲爾鐵塔的高度是多少", "zh", "艾菲爾鐵塔 的 高度 是 多少", "zh-tw"),
+        ("Gödel的出生地", "zh", "gödel 的 出生地", "zh-cn"),
+        ("台北的人口", "zh-TW", "台北 的 人口", "zh-tw"),
+    ],
+)
+def test_chinese_is_asked_for_in_words_and_in_its_own_script(wiki, query, lang, words, variant):
+    wiki.script.append(Reply(200, {"query": {"search": []}}))
+    Wikipedia().search(query, lang, 1)
+    every, some, extract = (request.data for request in wiki.requests)
+    assert (every["srsearch"], some["srsearch"]) == (words, words.replace(" ", " OR "))
+    assert extract["variant"] == variant
 
 
 @pytest.mark.parametrize("query", ["tower " * 40 + "height " * 40, "塔" * 500])
@@ -148,20 +192,20 @@ LAG = {"error": {"code": "maxlag", "info": "Waiting for a replica"}}
     ("reply", "cause", "retried"),
     [
         (Reply(200, LAG), "maxlag", True),
-        (Reply(200, LAG, {"Retry-After": "500"}), "asks to wait 500 s", False),
-        (Reply(429, "", {"Retry-After": "500"}), "HALLUSPAN_CONTACT.*500 s", False),
+        (Reply(200, LAG, {"Retry-After": "500"}), "maxlag.*for longer than", False),
+        (Reply(429, "", {"Retry-After": "500"}), "HALLUSPAN_CONTACT.*for longer than", False),
         (Reply(403), "HALLUSPAN_CONTACT", False),
         (Reply(200, {"error": {"code": "request_too_long"}}), "request_too_long", False),
         (Reply(503), "HTTP 503", True),
-        (Reply(200, "<html>Sign in</html>"), "not JSON", True),
+        (Reply(200, "<html>Sign in</html>"), "JSONDecodeError", True),
         (Reply(200, {"batchcomplete": True}), "not a MediaWiki result", True),
-        (Reply(200, '{"query"', {"Content-Length": 99}), "no connection", True),
-        (DROP, "no connection", True),
-        (HANG, "no reply within", True),
+        (Reply(200, '{"query"', {"Content-Length": 99}), "no usable reply", True),
+        (DROP, "ConnectionError", True),
+        (HANG, "Timeout", True),
     ],
 )
 def test_a_wikipedia_failure_is_never_nothing_found(
-    wiki, quick, monkeypatch, reply, cause, retried
+    wiki, quick, impatient, monkeypatch, reply, cause, retried
 ):
     wiki.always(reply)
     monkeypatch.setattr(wikipedia, "TIMEOUT", 0.05 if reply == HANG else 30)

@@ -12,7 +12,7 @@ import typer
 from halluspan.cli.inputs import Column, Encoding, Files, SkipBad, open_inputs
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.config import MODEL, RESULTS, Planner, SearchConfig
-from halluspan.evidence.documents import SUFFIXES
+from halluspan.evidence.documents import TEXT_SUFFIXES
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, WORKERS, Retrieved, Retriever
 from halluspan.io.writers import record_row, refuse_overwrite, write_rows
 from halluspan.progress import progress
@@ -125,7 +125,7 @@ def _row(result: Retrieved) -> dict[str, Any]:
 
 
 def refuse_output_in_source(output: Path | None, source: str) -> None:
-    if not output or source in ("", *NAMED_SOURCES) or output.suffix.lower() not in SUFFIXES:
+    if not output or source in ("", *NAMED_SOURCES) or output.suffix.lower() not in TEXT_SUFFIXES:
         return
     if output.resolve().is_relative_to(Path(source).expanduser().resolve()):
         raise InputError(

@@ -1,1 +1,1 @@
-"""Finding evidence for an answer, and choosing the passages that matter."""
+"""Finding evidence for an answer: its claims, their queries, and the sources that are searched."""

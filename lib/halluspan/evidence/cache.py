@@ -1,44 +1,44 @@
-"""Replies on disk, one JSON file each, written as they arrive.
+"""What retrieval keeps on disk. It only saves time, so no fault of it stops a run.
 
-Separate, atomically written files need no lock between runs, and a killed run keeps all it got.
+Each reply is a JSON file, written atomically as it arrives: runs need no lock between them, and
+a killed run keeps all it got.
 """
 
 import json
+import logging
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from halluspan.files import cache_dir, digest, write_json
+from halluspan.files import atomic, digest
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
+_unwritable: dict[Path, OSError] = {}
 
 
-class ReplyCache:
-    def __init__(self, source: str, root: Path | None = None) -> None:
-        self._source = source
-        self._folder = (root or cache_dir()) / "evidence" / source
+def write_cached(root: Path, name: str, content: bytes) -> None:
+    try:
+        with atomic(root / name) as scratch:
+            scratch.write_bytes(content)
+    except OSError as error:
+        if _unwritable.setdefault(root, error) is error:
+            advice = "Going on without it; HALLUSPAN_CACHE names another folder."
+            log.warning("%s: the cache cannot be written (%s). %s", root, error.strerror, advice)
 
-    def path(self, server: str, query: dict[str, Any]) -> Path:
-        # A server's address can hold a password, so it is hashed and never stored.
-        name = digest(server, query)[:40]
-        return self._folder / name[:2] / f"{name}.json"
 
-    def read(self, path: Path) -> Any:
-        """The stored reply; None if it is absent, damaged or of another format."""
-        try:
-            entry = json.loads(path.read_bytes())
-            intact = entry["format"] == FORMAT and entry["checksum"] == digest(entry["reply"])
-        except (OSError, ValueError, LookupError, TypeError):
-            return None
-        return entry["reply"] if intact else None
+def read_reply(path: Path) -> Any:
+    """The stored reply; None if it is absent, damaged or of another format."""
+    try:
+        entry = json.loads(path.read_bytes())
+        intact = entry["format"] == FORMAT and entry["checksum"] == digest(entry["reply"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return entry["reply"] if intact else None
 
-    def write(self, path: Path, query: dict[str, Any], reply: Any) -> None:
-        entry = {
-            "format": FORMAT,
-            "source": self._source,
-            "time": datetime.now(UTC).isoformat(timespec="seconds"),
-            "query": query,
-            "reply": reply,
-            "checksum": digest(reply),
-        }
-        write_json(path, entry)
+
+def reply_entry(source: str, query: dict[str, Any], reply: Any) -> bytes:
+    time = datetime.now(UTC).isoformat(timespec="seconds")
+    entry = {"format": FORMAT, "source": source, "time": time, "query": query, "reply": reply}
+    return json.dumps(entry | {"checksum": digest(reply)}, indent=2).encode()

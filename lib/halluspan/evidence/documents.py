@@ -1,18 +1,20 @@
-"""The text of a user's documents: txt, md, html and jsonl files, in any common encoding."""
+"""The documents in a user's folder, as text. Each format's library is imported on first use."""
 
-import codecs
+import csv
 import logging
 import os
-import re
-from collections.abc import Iterator
-from html.parser import HTMLParser
-from io import BytesIO
+from collections import Counter
+from collections.abc import Callable, Iterator
+from io import BytesIO, StringIO
 from pathlib import Path
+from zipfile import ZipFile
+
+import regex
 
 from halluspan.errors import InputError
+from halluspan.evidence.markdown import table
 from halluspan.evidence.source import Hit
 from halluspan.io.columns import folded
-from halluspan.io.encoding import code_page, unicode_encoding
 from halluspan.io.json_rows import json_rows
 from halluspan.io.opening import InputFile, Row
 from halluspan.io.readers import cells_of
@@ -20,16 +22,25 @@ from halluspan.io.values import as_text
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".jsonl")
+TEXT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".jsonl")
+"""A fault in one of these stops the run. Any other file that cannot be read gets a notice."""
+SUFFIXES = (*TEXT_SUFFIXES, ".pdf", ".docx", ".csv", ".tsv")
 TEXT_KEYS = ("text", "content", "contents", "body", "passage", "context")
+ANSWER_COLUMNS = ("answer", "model_output_text", "response", "actual_output", "hard_labels")
 
-# Terminal colours, padding, and the byte order marks of joined files.
-_NOT_TEXT = re.compile(r"\x1b\[[\d;]*m|[\x00\x1a\ufeff]")
-_META_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
-_MARKDOWN_TITLE = re.compile(r"\A\s*# +(.+)")
-_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)")
-# A line that was wrapped by hand, which would otherwise count as the end of a sentence.
-_WRAP = re.compile(r"(?<=[^\n]{50}[^\s|.!?。！？।؟]) ?\n(?=[^\W\d]|\d+\b(?![.)]\s))")
+# Terminal colours, padding, soft hyphens, and the byte order marks of joined files.
+_NOT_TEXT = regex.compile(r"\x1b\[[\d;]*m|[\x00\x1a\xad\ufeff]")
+_CODE_PAGE = regex.compile(rb"""(?i)<meta[^<>]+charset=["']?+(?!utf)""")
+_TITLE = regex.compile(r"\A\s*# +(.+)")
+_LINK = regex.compile(
+    r"!?\[([^\[\]\n]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)|<!--[^<>]*+(?<=--)>"
+)
+_HIDDEN_IN_WORD = regex.compile(rb"<w:vanish/>(?:<[^>]*/>)*</w:rPr><w:t\b[^>]*>\K[^<]*")
+# A line that was wrapped, which would otherwise count as the end of a sentence.
+_WRAP = regex.compile(
+    r"(?m)(?= ?\n)(?<=^(?!#)[^\n|\t]{50,}[^\s|.!?。！？।؟]) ?\n"
+    r"(?![^\n|]*\|)(?=[^\W\d]|\d+\b(?![.)]\s))"
+)
 
 
 def list_files(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -42,7 +53,8 @@ def list_files(folder: Path) -> tuple[list[Path], list[Path]]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
-    readable = {file: file.suffix.lower() in SUFFIXES and file.is_file() for file in files}
+    known = (*SUFFIXES, ".doc")  # an old Word file gets a notice of its own
+    readable = {file: file.suffix.lower() in known and file.is_file() for file in files}
     return [f for f in files if readable[f]], [f for f in files if not readable[f]]
 
 
@@ -50,54 +62,95 @@ def _refuse(error: OSError) -> None:
     raise InputError(f"{error.filename}: {error.strerror}")
 
 
-def read_documents(file: Path, folder: Path) -> Iterator[Hit]:
+def read_documents(
+    file: Path, folder: Path, notice: Callable[[str], object] = log.warning
+) -> Iterator[Hit]:
     """The file as one document or, for JSON Lines, one per line."""
-    place = file.relative_to(folder).as_posix()
-    text, encoding = _decoded(file)
-    match file.suffix.lower():
-        case ".jsonl":
-            for number, row in enumerate(json_rows(InputFile(str(file), file, encoding)), 1):
+    place, suffix = file.relative_to(folder).as_posix(), file.suffix.lower()
+    try:
+        if suffix == ".jsonl":
+            for number, row in enumerate(json_rows(InputFile(str(file), file)), 1):
                 yield _json_document(row, f"{place}#{number}")
-        case ".html" | ".htm":
-            page = _Page(text)
-            yield Hit(page.title or file.stem, page.text, place)
+        else:
+            title, text = _title_and_text(file, notice)
+            if not text.strip():
+                notice(f"Not searched: {file}: it has no text.")
+                return
+            yield Hit(title.strip() or file.stem, _cleaned(text), place)
+    except ImportError:
+        raise
+    except Exception as error:  # the parsers raise errors of every kind for a damaged file
+        known = error.strerror if isinstance(error, OSError) else None
+        cause = error if isinstance(error, InputError) else f"{file}: {known or 'it is damaged'}"
+        if suffix in TEXT_SUFFIXES:
+            raise InputError(cause) from error
+        notice(f"Not searched: {cause}.")
+
+
+def _title_and_text(file: Path, notice: Callable[[str], object]) -> tuple[str, str]:
+    match file.suffix.lower():
+        case ".html" | ".htm" | ".docx" | ".doc" as suffix:
+            from halluspan.evidence.webpage import read_page
+
+            raw = file.read_bytes()
+            if "doc" in suffix:
+                return read_page(_word_as_html(file, raw))
+            is_utf8 = raw.decode(errors="ignore").encode() == raw
+            return read_page(raw if not is_utf8 and _CODE_PAGE.search(raw) else _decoded(file))
+        case ".pdf":
+            from halluspan.evidence.pdf import read_pdf
+
+            return "", _WRAP.sub(" ", _cleaned(read_pdf(file, notice)))
+        case ".csv" | ".tsv":
+            return "", _csv_as_table(file)
         case ".md" | ".markdown":
-            text = _WRAP.sub(" ", _MARKDOWN_LINK.sub(r"\1", text))
-            heading = _MARKDOWN_TITLE.match(text)
-            yield Hit(heading[1].strip() if heading else file.stem, text, place)
-        case _:
-            yield Hit(file.stem, _WRAP.sub(" ", text), place)
+            text = _WRAP.sub(" ", _LINK.sub(r"\1", _decoded(file)))
+            return "".join(_TITLE.findall(text)), text
+    return "", _WRAP.sub(" ", _decoded(file))
 
 
-def _decoded(file: Path) -> tuple[str, str]:
-    """The file's text, and the encoding that it is in."""
-    raw = file.read_bytes()
-    encoding = unicode_encoding(BytesIO(raw)) or _declared_encoding(raw)
-    if not encoding:
-        if not (guess := code_page(BytesIO(raw))):
-            raise InputError(f"{file}: its encoding is unclear. Save it as UTF-8")
-        log.warning("%s: read as %s, as in '%s'. If that is wrong, save it as UTF-8.", file, *guess)
-        encoding = guess[0]
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(f"{file}, line {line}: not {encoding} text. Save it as UTF-8") from None
-    if "\0" in text and re.search("[\1-\6]", text):
-        raise InputError(f"{file}: not a text file. Move it out of the folder")
-    return re.sub("\r+\n?", "\n", _NOT_TEXT.sub("", text)), encoding
+def _decoded(file: Path) -> str:
+    source = InputFile(str(file), file)
+    lines = list(source.lines())
+    for number, line in enumerate(lines, 1):
+        if source.text_fault(line) or ("\0" in line and regex.search("[\1-\6]", line)):
+            cause = f"not {source.encoding} text. Save it as UTF-8, or move it out of the folder"
+            raise InputError(f"{source.place(number)}: {cause}")
+    return _cleaned("".join(lines))
 
 
-def _declared_encoding(raw: bytes) -> str | None:
-    """The code page that an HTML page names, read the way browsers read it."""
-    if not (match := _META_CHARSET.search(raw, 0, 4096)):
-        return None
-    try:
-        name = codecs.lookup(match[1].decode()).name
-    except LookupError:
-        return None
-    wider = {"iso8859-1": "cp1252", "gb2312": "gb18030"}
-    return None if name.startswith(("utf", "ascii")) else wider.get(name, name)
+def _cleaned(text: str) -> str:
+    return regex.sub("\r+\n?", "\n", _NOT_TEXT.sub("", text))
+
+
+def _word_as_html(file: Path, raw: bytes) -> str:
+    import mammoth
+
+    if "EncryptedPackage".encode("utf-16-le") in raw:
+        raise InputError(f"{file}: it is encrypted. Save a copy without a password")
+    if not raw.startswith(b"PK") and (file.suffix.lower() == ".doc" or raw.startswith(b"\xd0\xcf")):
+        raise InputError(f"{file}: it is in Word's old .doc format. Save it as .docx")
+    with ZipFile(file) as saved, ZipFile(shown := BytesIO(), "w") as copy:
+        for name in saved.namelist():  # mammoth would keep hidden text
+            copy.writestr(name, _HIDDEN_IN_WORD.sub(b"", saved.read(name)))
+    return mammoth.convert_to_html(shown, convert_image=lambda _: []).value
+
+
+def _csv_as_table(file: Path) -> str:
+    def evenness(rows: list[list[str]]) -> int:
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    text = regex.sub(r"\Asep=.\n", "", _decoded(file))
+    ways = (list(csv.reader(StringIO(text), delimiter=d, skipinitialspace=True)) for d in "\t;,|")
+    rows = [[" ".join(cell.split()) for cell in row] for row in max(ways, key=evenness)]
+    # The header is the first row that is nearly full. Its first cell is often empty.
+    filled = [1 + sum(map(bool, row[1:])) for row in rows[:20]]
+    top = next((n for n, cells in enumerate(filled) if 3 * cells > 2 * max(filled)), 0)
+    width = max((n for row in rows for n, cell in enumerate(row, 1) if cell), default=0)
+    header, *body = [(row + [""] * width)[:width] for row in rows[top:] or [[]]]
+    if set(map(folded, header)) & set(map(folded, ANSWER_COLUMNS)):  # they would confirm themselves
+        raise InputError(f"{file}: it has a column of answers. If they are facts, rename it")
+    return f"{table([], rows[:top])}\n{table(header, body)}".strip()
 
 
 def _json_document(row: Row, place: str) -> Hit:
@@ -110,45 +163,3 @@ def _json_document(row: Row, place: str) -> Hit:
         return Hit(title, as_text("context", next(filter(None, bodies), "")), url or place)
     except InputError as error:
         raise InputError(f"{row.place}: {error}") from None
-
-
-class _Page(HTMLParser):
-    """The title and the visible text of a page, one line per block."""
-
-    UNSEEN = ("script", "style", "template", "noscript", "svg", "nav")
-    BLOCKS = re.compile(
-        "p|div|br|hr|li|dt|dd|tr|h[1-6]|pre|blockquote|section|article|aside|header|footer|main"
-        "|table|caption|figcaption|summary|address|option"
-    )
-
-    def __init__(self, html: str) -> None:
-        super().__init__()
-        self._open: list[str] = []
-        self._title = ""
-        self._parts: list[str] = []
-        self.feed(html)
-        self.close()
-        lines = (" ".join(line.split()) for line in "".join(self._parts).split("\n"))
-        self.title, self.text = " ".join(self._title.split()), "\n".join(filter(None, lines))
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in (*self.UNSEEN, "title"):
-            self._open.append(tag)
-        self._separate(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in self._open:
-            del self._open[self._open.index(tag) :]
-        self._separate(tag)
-
-    def handle_data(self, data: str) -> None:
-        if self._open == ["title"]:
-            self._title += data
-        elif not self._open:
-            self._parts.append(data.replace("\n", " "))
-
-    def _separate(self, tag: str) -> None:
-        if self.BLOCKS.fullmatch(tag):
-            self._parts.append("\n")
-        elif tag in ("td", "th"):
-            self._parts.append(" ")

@@ -47,18 +47,17 @@ class _Engine(Duckduckgo):
         reply = self.http_client.request(*args, **kwargs)._resp
         retry_after = reply.headers.get("retry-after")
         if reply.status_code in (202, 403, 418):
-            raise TransientError(f"HTTP {reply.status_code} (rate limit)", retry_after)
+            raise TransientError(f"HTTP {reply.status_code} (rate limit)", retry_after, block=True)
         if reply.status_code != 200:
             raise status_error(reply.status_code, retry_after)
-        if "<div" not in reply.text:
-            raise TransientError("the reply is not a page of results")
-        return reply.text
+        return reply.text.strip() or "<html></html>"  # ddgs takes an empty page for no results
 
     def extract_results(self, html_text: str) -> list[TextResult]:
         results = super().extract_results(html_text)
         found = [result for result in results if result.href and result.title]
         if not found and "no-result" not in html_text:
-            raise TransientError("the reply is not a page of results")
+            captcha = "anomaly" in html_text
+            raise TransientError("the reply is not a page of results", block=captcha)
         return found
 
 

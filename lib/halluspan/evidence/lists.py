@@ -5,7 +5,12 @@ import re
 
 from halluspan.evidence.plan import distinct
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# Reasoning runs to its last closing mark: many chat templates put the opening one in the prompt.
+_REASONING = re.compile(
+    r"\A.*(?:[<\[◁]/(?:\w+:)?(?:think|thinking|thought|reasoning)[>\]▷]|<channel\|>"
+    r"|final<\|message\|>|assistantfinal)|[<\[◁](?:think|thinking|thought|reasoning)[>\]▷].*",
+    re.DOTALL | re.IGNORECASE,
+)
 _FENCED = re.compile(r"```(?:[\w-]*[ \t\r]*\n)?(.*?)(?:```|\Z)", re.DOTALL)
 # "-5 °C" and "3.5 million" start with no mark.
 _MARK = re.compile(r"[-*+–—]\s+|[•·]\s*|-(?=[^\d\s-])|\(?\d{1,3}(?:[.)]\s+|[.)、．）](?=[^\d\s]))")
@@ -14,7 +19,7 @@ _WRAPPED = re.compile(r'"([^"]*)"|“([^”]*)”|`([^`]*)`|\*\*([^*]*)\*\*')
 
 def parse_list(reply: str) -> tuple[str, ...]:
     """The items of a dashed, numbered, bare or JSON list, without the talk around it."""
-    reply = _THOUGHTS.sub("", reply)
+    reply = _REASONING.sub("", reply)
     body = "\n".join(_FENCED.findall(reply)).strip() or reply.replace("```", "")
     if (items := _json_items(body)) is not None:
         return distinct(items)

@@ -8,10 +8,8 @@ Whatever a server says has the key removed before it is shown or stored.
 import json
 import os
 import re
-import threading
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
@@ -68,14 +66,6 @@ def llm_is_configured() -> bool:
     return any(os.environ.get(name, "").strip() for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"))
 
 
-def _is_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
 class LlmPlanner:
     def __init__(
         self, model: str = MODEL, rate: float | None = None, max_tokens: int = 4096
@@ -88,7 +78,7 @@ class LlmPlanner:
         self._url = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") or OPENAI_URL
         if not re.fullmatch("[ -~]*", self._key):
             raise InputError("OPENAI_API_KEY holds a character that no key has; copy it again")
-        if not _is_address(self._url):
+        if not re.fullmatch(r"https?://(\S+@)?([\w.-]+|\[[\w:.]+\])(:[1-9]\d*)?(/\S*)?", self._url):
             raise InputError("OPENAI_BASE_URL must look like http://localhost:8000/v1")
         import openai
 
@@ -97,11 +87,15 @@ class LlmPlanner:
             api_key=self._key or "none", base_url=self._url, timeout=TIMEOUT, max_retries=0
         )
         # OpenAI's newer models refuse the older name, and some other servers know no other.
-        limit = "max_completion_tokens" if self._url == OPENAI_URL else "max_tokens"
-        self._options: dict[str, Any] = {"model": model, limit: max_tokens}
+        self._limit = "max_completion_tokens" if self._url == OPENAI_URL else "max_tokens"
+        self._options: dict[str, Any] = {"model": model, self._limit: max_tokens}
+        self._unsent = ""
         self._service = Service("llm", RATE if rate is None else rate)
-        self._counting = threading.Lock()
-        self.usage = Usage()
+        self._tokens: list[tuple[int, int]] = []
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(len(self._tokens), *map(sum, zip(*self._tokens, strict=True)))
 
     def plan(self, record: Record) -> Plan:
         question = sendable(record.question)
@@ -124,9 +118,14 @@ class LlmPlanner:
     def _request(self, query: dict[str, Any]) -> str:
         import openai
 
+        sent = {name: value for name, value in query.items() if name != self._unsent}
         try:
-            response = self._client.chat.completions.with_raw_response.create(**query)
+            response = self._client.chat.completions.with_raw_response.create(**sent)
         except openai.APIStatusError as error:
+            # Azure rejects the limit's name, and vLLM its size. Both have a limit of their own.
+            if self._limit in sent and error.status_code in (400, 422) and "token" in str(error):
+                self._unsent = self._limit
+                return self._request(query)
             retry_after = error.response.headers.get("retry-after")
             raise self._failure(error.status_code, error.body, retry_after) from None
         except openai.APITimeoutError:
@@ -137,7 +136,11 @@ class LlmPlanner:
             reply = json.loads(response.text)
         except ValueError:
             raise TransientError("the reply is not JSON; check OPENAI_BASE_URL") from None
-        self._count(reply)
+        match reply:
+            case {"usage": {"prompt_tokens": int(read), "completion_tokens": int(written)}}:
+                self._tokens.append((read, written))
+            case _:
+                self._tokens.append((0, 0))
         return self._content(reply)
 
     def _content(self, reply: object) -> str:
@@ -151,7 +154,7 @@ class LlmPlanner:
                 raise RetrievalError("the server's content filter stopped the reply")
             case {"choices": [{"message": {"refusal": str(reason)}}, *_]} if reason:
                 raise RetrievalError(f"the model refused ({self._quoted(reason)})")
-            case {"choices": [{"message": {"content": str(text)}}, *_]} if text.strip():
+            case {"choices": [{"message": {"content": [*_, {"text": str(text)}] | str(text)}}, *_]}:
                 if not parse_list(text):
                     raise RetrievalError(f"the model wrote no list ({self._quoted(text)})")
                 return self._without_key(text.encode(errors="ignore").decode())
@@ -176,19 +179,6 @@ class LlmPlanner:
         if status == 200:
             return TransientError(f"the server reports an error ({said})")
         return status_error(status, retry_after, said)
-
-    def _count(self, reply: object) -> None:
-        match reply:
-            case {"usage": {"prompt_tokens": int(read), "completion_tokens": int(written)}}:
-                pass
-            case _:
-                read = written = 0
-        with self._counting:
-            self.usage = Usage(
-                self.usage.requests + 1,
-                self.usage.prompt_tokens + read,
-                self.usage.completion_tokens + written,
-            )
 
     def _without_key(self, text: str) -> str:
         # Anything shorter is a placeholder for a local server, and may be an ordinary word.

@@ -32,10 +32,10 @@ def distinct(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(" ".join(text.split()) for text in texts if WORD.search(text)))
 
 
-def text_runs(text: str, length: int) -> list[str]:
-    """`text` in runs of whole sentences, each of at most `length` characters and with a word."""
+def text_runs(text: str, length: int, units: Iterable[tuple[int, int]] = ()) -> list[str]:
+    """`text` in runs of whole `units` or else sentences, each within `length` and with a word."""
     bounds: list[tuple[int, int]] = []
-    for start, end in sentence_spans(text):
+    for start, end in units or sentence_spans(text):
         joins = bounds and end - bounds[-1][0] <= length
         bounds.append((bounds.pop()[0] if joins else start, end))
     return [text[start:end] for start, end in bounds if WORD.search(text, start, end)]

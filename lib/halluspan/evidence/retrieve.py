@@ -11,11 +11,10 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.evidence.config import MODEL, RESULTS, Planner
+from halluspan.evidence.config import MODEL, RESULTS, Planner, SearchConfig
 from halluspan.evidence.llm import LlmPlanner, Usage, llm_is_configured
 from halluspan.evidence.plan import Plan, plan_by_rules
 from halluspan.evidence.service import STOPPED
@@ -60,11 +59,9 @@ class Retriever:
         results: int = RESULTS,
         planner: Planner = "auto",
     ) -> None:
-        for name, value in (("workers", workers), ("results", results)):
-            if value < 1:
-                raise InputError(f"{name} must be at least 1, not {value}")
-        if planner not in get_args(Planner):
-            raise InputError(f"planner must be auto, llm or rules, not {planner!r}")
+        if workers < 1:
+            raise InputError(f"workers must be at least 1, not {workers}")
+        SearchConfig.parse({"planner": planner, "rate": rate, "results": results}, "Retriever")
         self._workers, self._results = workers, results
         self._recorded = source == "recorded"
         self._source = None if source in ("none", "recorded") else _open(source, rate)

@@ -1,68 +1,57 @@
-"""Polite access to a web service: cache first, then a rate limit, back-off and Retry-After.
+"""Polite access to a web service: cache first, then a rate limit, retries, and waiting out blocks.
 
 Pauses are shared by all threads, since a service limits the client and not one request. Only a
 good reply is cached, so a rerun repeats exactly the requests that failed.
 """
 
 import logging
-import math
-import random
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from contextvars import ContextVar
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+import tenacity
+import urllib3
 
 from halluspan.errors import InputError
-from halluspan.evidence.cache import ReplyCache
+from halluspan.evidence.cache import read_reply, reply_entry, write_cached
 from halluspan.evidence.source import RetrievalError
+from halluspan.files import cache_dir, digest
 
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 4
+OUTAGE = 3 * ATTEMPTS  # failed attempts in a row, which no single bad request can reach
 FIRST_PAUSE = 2.0
-LONGEST_PAUSE = 120.0
-"""Seconds. While a service asks for a longer pause, its requests fail instead of waiting."""
-FAILURES_IN_A_ROW = 5
-"""After this many requests fail every attempt, the service counts as down."""
-DOWN_FOR = 300.0
+LONGEST_PAUSE = 300.0
+LONGEST_BLOCK = 90 * 60.0  # DuckDuckGo's are reported to last up to an hour
+SLOWEST = 30.0  # seconds between requests
+RECOVERY = 0.999  # of the time between requests, at each good reply after a block
 
 STOPPED: ContextVar[threading.Event] = ContextVar("STOPPED")
 """Set by the owner of a worker thread, to end that thread's waiting when the run stops."""
 
 
 class TransientError(RetrievalError):
-    """A failure that may pass: a rate limit, a timeout, a garbled reply."""
+    """A failure that may pass. It is a `block` if the service wants fewer requests."""
 
-    def __init__(self, cause: str, retry_after: str | None = None) -> None:
+    def __init__(self, cause: str, retry_after: str | None = None, block: bool = False) -> None:
         super().__init__(cause)
-        self.wait = seconds_to_wait(retry_after or "")
-
-
-def seconds_to_wait(retry_after: str) -> float:
-    """The value of a Retry-After header, which is seconds or a date; 0 if it is neither."""
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        try:
-            date = parsedate_to_datetime(retry_after)
-        except ValueError:
-            return 0.0
-        seconds = (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
-    return max(seconds, 0.0) if math.isfinite(seconds) else 0.0
+        self.wait = 0.0
+        with suppress(urllib3.exceptions.InvalidHeader):
+            self.wait = urllib3.Retry().parse_retry_after(retry_after or "")
+        self.block = block or self.wait > 0
 
 
 def status_error(status: int, retry_after: str | None, detail: str = "") -> RetrievalError:
     cause = f"HTTP {status}" + (f" ({detail})" if detail else "")
     if status in (408, 409, 429) or status >= 500:
-        return TransientError(cause, retry_after)
+        return TransientError(cause, retry_after, block=status == 429)
     return RetrievalError(cause)
 
 
@@ -74,83 +63,93 @@ class Service:
     ) -> None:
         if not rate > 0:
             raise InputError(f"rate must be above 0 requests a second, not {rate}")
-        self.name = name
-        self._interval = 1 / rate
-        self._cache = ReplyCache(name, cache)
+        self.name, self._cache = name, cache or cache_dir()
+        self._interval = self._shortest_interval = 1 / rate
         self._slots = threading.Semaphore(1 if serial else 2**30)
         self._state = threading.Lock()
-        self._in_flight: WeakValueDictionary[Path, threading.Lock] = WeakValueDictionary()
-        self._next_turn = self._closed_until = 0.0
-        self._closed_because = ""
-        self._failures = 0
+        self._in_flight: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._next_turn, self._failures, self._has_answered = 0.0, 0, False
+        self._blocked_since: float | None = None
+        self._given_up = ""
 
     def fetch(self, server: str, query: dict[str, Any], request: Callable[[], Any]) -> Any:
         """The cached reply to `query`, or else the JSON value that `request` returns."""
-        path = self._cache.path(server, query)
+        key = digest(server, query)[:40]  # an address can hold a password, so it is not stored
+        file = f"evidence/{self.name}/{key[:2]}/{key}.json"
         with self._state:
-            same_query = self._in_flight.setdefault(path, threading.Lock())
+            same_query = self._in_flight.setdefault(key, threading.Lock())
         with same_query:
-            if (reply := self._cache.read(path)) is None:
+            if (reply := read_reply(self._cache / file)) is None:
                 reply = self._persist(request)
-                self._cache.write(path, query, reply)
+                write_cached(self._cache, file, reply_entry(self.name, query, reply))
         return reply
 
     def _persist(self, request: Callable[[], Any]) -> Any:
-        retrying = Retrying(
-            retry=retry_if_exception_type(TransientError),
-            stop=stop_after_attempt(ATTEMPTS),
-            wait=_back_off,
+        jitter = tenacity.wait_random(0, FIRST_PAUSE / 2)  # so that threads retry apart
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TransientError),
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            wait=tenacity.wait_exponential(FIRST_PAUSE / 2) + jitter,
             sleep=_sleep,
             reraise=True,
         )
         try:
-            reply = retrying(self._attempt, request)
-        except TransientError as error:
-            with self._state:
-                self._failures += 1
-                if self._failures >= FAILURES_IN_A_ROW:
-                    self._close(DOWN_FOR, f"not asked, since it keeps failing: {error}")
-            raise RetrievalError(f"{self.name}: {error}, after {ATTEMPTS} attempts") from None
+            return retrying(self._attempt, request)
         except RetrievalError as error:
-            raise RetrievalError(f"{self.name}: {error}") from None
-        self._failures = 0
-        return reply
+            tries = f", after {ATTEMPTS} attempts" if isinstance(error, TransientError) else ""
+            raise RetrievalError(f"{self.name}: {error}{tries}") from None
 
     def _attempt(self, request: Callable[[], Any]) -> Any:
-        with self._slots:
-            self._await_turn()
-            try:
-                return request()
-            except TransientError as error:
-                with self._state:
-                    if error.wait > LONGEST_PAUSE:
-                        self._close(error.wait, f"{error}, and asks to wait {error.wait:.0f} s")
-                        raise RetrievalError(self._closed_because) from None
-                    self._next_turn = max(self._next_turn, time.monotonic() + error.wait)
-                if error.wait >= 5:
-                    log.info("%s: %s. Waiting %.0f s as it asks.", self.name, error, error.wait)
-                raise
+        while True:
+            with self._slots:
+                sent = self._await_turn()
+                try:
+                    reply = request()
+                except TransientError as error:
+                    with self._state:
+                        self._note_failure(error)
+                    continue
+            with self._state:
+                if sent >= (self._blocked_since or 0):  # an earlier request proves nothing
+                    self._failures, self._has_answered = 0, True
+                    self._blocked_since, self._given_up = None, ""
+                    self._interval = max(RECOVERY * self._interval, self._shortest_interval)
+            return reply
 
-    def _await_turn(self) -> None:
+    def _note_failure(self, error: TransientError) -> None:
+        """Put off the next request. Raises, unless a known block is being waited out."""
+        now, since = time.monotonic(), self._blocked_since
+        self._failures += 1
+        if not error.block and self._failures < OUTAGE:
+            raise error
+        waited = 0.0 if since is None else now - since
+        pause = max(error.wait, FIRST_PAUSE, min(waited, LONGEST_PAUSE))  # so pauses double
+        if not (error.block or self._has_answered):
+            self._given_up, pause = f"not asked, since it keeps failing: {error}", LONGEST_PAUSE
+        elif waited + pause > LONGEST_BLOCK:
+            self._given_up = f"{error}, for longer than the {LONGEST_BLOCK / 60:g} minutes allowed"
+        self._next_turn = max(self._next_turn, now + pause)
+        if self._given_up:
+            raise RetrievalError(self._given_up)
+        if since is None:
+            self._blocked_since = now
+            self._interval = max(self._interval, min(2 * self._interval or 0.1, SLOWEST))
+            notice = "%s: %s. Waiting up to %g minutes for it to pass, then asking every %.1f s."
+            log.warning(notice, self.name, error, LONGEST_BLOCK / 60, self._interval)
+            if self._failures < OUTAGE:
+                raise error  # the attempt counts, or one refused query could start blocks for ever
+
+    def _await_turn(self) -> float:
         wait = 0.0
         while True:
             _sleep(wait)
             with self._state:
                 now = time.monotonic()
-                if now < self._closed_until:
-                    raise RetrievalError(self._closed_because)
                 if (wait := self._next_turn - now) <= 0:
                     self._next_turn = now + self._interval
-                    return
-
-    def _close(self, seconds: float, because: str) -> None:
-        self._closed_until = max(self._closed_until, time.monotonic() + seconds)
-        self._closed_because = because
-
-
-def _back_off(state: RetryCallState) -> float:
-    """Doubling pauses, with jitter so that threads which failed together retry apart."""
-    return FIRST_PAUSE * 2 ** (state.attempt_number - 1) * random.uniform(0.5, 1)
+                    return now
+                if self._given_up:
+                    raise RetrievalError(self._given_up)
 
 
 def _sleep(seconds: float) -> None:

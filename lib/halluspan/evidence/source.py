@@ -29,19 +29,20 @@ class RetrievalError(HalluspanError):
 
 def join_hits(hits: Iterable[Hit]) -> str:
     """One block per page: its title, each distinct line found there, and its web address."""
-    pages: dict[tuple[str, str], list[str]] = {}
+    pages: dict[tuple[str, str, str], list[str]] = {}
     seen: set[tuple[str, str]] = set()
     for title, text, url in hits:
-        lines = [line for line in dict.fromkeys(text.splitlines()) if line.strip()]
-        if new := [line for line in lines if (title, line) not in seen]:
+        lines = [line for line in text.splitlines() if line.strip()]
+        new = [line for line in dict.fromkeys(lines) if (title, line) not in seen]
+        if any(line.startswith("#") or "|" in line for line in lines[:-1]):
+            pages[title, url, text] = lines  # under another heading or header, a line is new
+        elif new or not lines:
             seen.update((title, line) for line in new)
-            pages.setdefault((title, url), []).extend(new)
-        elif not lines:
-            pages.setdefault((title, url), [])
+            pages.setdefault((title, url, ""), []).extend(new)
     # A file's path says nothing about the world, and its digits would pass for facts.
     blocks = (
         "\n".join(filter(None, [title, *lines, url if "://" in url else ""]))
-        for (title, url), lines in pages.items()
+        for (title, url, _), lines in pages.items()
     )
     return "\n\n".join(filter(None, blocks))
 
