@@ -12,7 +12,7 @@ from halluspan.data.records import Labels
 from halluspan.datasets.mushroom import load_benchmark
 from halluspan.files import shipped
 from halluspan.io.readers import read_records
-from halluspan.metrics import iou, score_records, spearman, summarise
+from halluspan.metrics import count_records, iou, pooled, score_records, spearman, summarise
 
 
 def test_the_official_scorers_cases():
@@ -60,3 +60,22 @@ def test_each_language_weighs_the_same():
     summary = summarise(scores)
     assert summary["mean"] == {"iou": 0.5, "spearman": 0.25}
     assert summary["languages"]["en"] == {"iou": 1, "spearman": 0.5, "n": 2}
+
+
+def test_pooled_figures_count_characters_and_answers_over_all_records():
+    gold = [[(0, 4)], [(2, 4), (6, 8)], [], [], []]
+    found = [[(2, 8)], [], [(0, 1)], [], []]
+    records = [Record("a" * 10, labels=Labels.from_hard(spans)) for spans in gold]
+    counts = count_records(records, list(map(Labels.from_hard, found)), [0.9, 0.2, 0.6, 0.2, 0.1])
+    assert (counts.spans.tolist(), counts.touched.sum()) == ([1, 2, 0, 0, 0], 1)
+    assert pooled(counts) == pytest.approx(
+        {
+            "span_precision": 2 / 7,
+            "span_recall": 2 / 8,
+            "span_f1": 4 / 15,
+            "answer_f1": 0.5,
+            "answer_auroc": 4.5 / 6,
+            "false_alarms": 1 / 3,
+        }
+    )
+    assert set(pooled(counts[3:]).values()) == {None, 0}

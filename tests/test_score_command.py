@@ -33,6 +33,14 @@ def test_scores(gold, tmp_path, capsys, kind):
             "en": {"iou": 0.5, "spearman": 0.0, "n": 1},
             "fi": {"iou": 1.0, "spearman": 1.0, "n": 1},
         },
+        "pooled": {
+            "span_precision": 0.5,
+            "span_recall": 1.0,
+            "span_f1": 2 / 3,
+            "answer_f1": 1.0,
+            "answer_auroc": None,
+            "false_alarms": 0.0,
+        },
     }
 
 

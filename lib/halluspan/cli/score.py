@@ -53,8 +53,8 @@ def print_scores(counts: "pd.DataFrame", as_json: bool) -> None:
         (printable(name), row["n"], row["iou"], row["spearman"])
         for name, row in [*summary["languages"].items(), ("mean", mean)]
     ]
+    typer.echo(figures_table({"pooled": summary["pooled"]}) + "\n")
     typer.echo(tabulate(rows, ["language", "answers", "IoU", "Spearman"], floatfmt=".4f"))
-    typer.echo("\n" + figures_table({"pooled": summary["pooled"]}))
 
 
 def figures_table(columns: Mapping[str, Mapping[str, float | None]]) -> str:
