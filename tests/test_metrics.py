@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from halluspan.data.records import Labels
+from halluspan.data.records import Labels, Record
 from halluspan.datasets.mushroom import load_benchmark
 from halluspan.files import shipped
 from halluspan.io.readers import read_records
