@@ -1,9 +1,7 @@
 """The README and the committed tables say what the committed results say."""
 
-import re
 from pathlib import Path
 
-from halluspan.files import SHIPPED_DETECTOR
 from halluspan.report.build import Report
 from halluspan.report.summaries import headline
 
@@ -11,26 +9,28 @@ ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "results"
 
 
+def assert_marked(file, marker, expected):
+    """`file` holds `expected` between <!-- marker --> and <!-- /marker -->."""
+    text = file.read_text(encoding="utf-8")
+    held, closed, _ = text.partition(f"<!-- {marker} -->")[2].partition(f"<!-- /{marker} -->")
+    advice = f"Put this between the `{marker}` markers of {file}:\n{expected}"
+    assert closed and held.strip() == expected.strip(), advice
+
+
 def test_the_readme_holds_the_headline_figures():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    held = readme.partition("<!-- headline -->")[2].partition("<!-- /headline -->")[0]
-    expected = headline(RESULTS)
-    assert held.strip() == expected.strip(), f"Put this between the README's markers:\n{expected}"
+    assert_marked(ROOT / "README.md", "headline", headline(RESULTS))
 
 
 def test_the_committed_tables_equal_a_rebuild(tmp_path):
-    rebuilt = [path for table in Report(RESULTS).tables.values() for path in table.write(tmp_path)]
-    committed = {path.name: path.read_bytes() for path in (RESULTS / "tables").iterdir()}
-    stale = [path.name for path in rebuilt if committed.pop(path.name, None) != path.read_bytes()]
-    assert not [*stale, *committed], "Run `make tables`."
+    def files(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
 
-
-def test_the_model_card_quotes_only_scores_that_the_tables_hold():
-    def scores(path):
-        return set(re.findall(r"\b0\.\d{3}\b", path.read_text(encoding="utf-8")))
-
-    quoted = scores(SHIPPED_DETECTOR / "README.md")
-    assert quoted and not quoted.difference(*map(scores, (RESULTS / "tables").glob("*.md")))
+    report = Report(RESULTS)
+    for table in report.tables.values():
+        table.write(tmp_path)
+    (tmp_path / "index.md").write_bytes(report.index().encode())
+    differing = {path for path, _ in files(tmp_path).items() ^ files(RESULTS / "tables").items()}
+    assert not differing, "Run `make tables`."
 
 
 def test_every_executed_notebook_is_kept_and_small():

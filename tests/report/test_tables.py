@@ -1,27 +1,27 @@
 import pandas as pd
 import pytest
 
-from halluspan.probe.recipes import BEST, PAPER
 from halluspan.report import published
 from halluspan.report.ablations import ablations
+from halluspan.report.appendix import table1, table2, table3, table4, table5
 from halluspan.report.outcomes import SAMPLE_NOTE, Results
-from halluspan.report.paper_tables import table1, table2, table3, table4, table5
 from halluspan.report.published import CAVEAT
 from halluspan.report.robustness import robustness
 from halluspan.report.summaries import baselines, headline, seeds, summary
 from halluspan.report.table import Table
+from halluspan.settings import merged
 
-from .made_up import run, scores, sweep
+from .made_up import BEST, PAPER, XLMR, run, scores, sweep
 
 FEW = {"de": 8, "en": 8}
 
 
-def test_table1_notes_the_difference_from_the_paper(tmp_path):
+def test_table1_sets_our_counts_beside_the_papers(tmp_path):
     counts = published.paper_table(1)
     counts.assign(train=counts.train.clip(upper=50)).to_csv(tmp_path / "dataset.csv", index=False)
-    text = table1(Results.load(tmp_path)).markdown()
-    assert "differ from the paper's: en -3, es -3, fr -2, total -8" in text
-    assert "test records equal the paper's" in text
+    run(tmp_path, "best", scores(0.5, FEW))
+    shown = table1(Results.load(tmp_path)).shown.set_index("Language")
+    assert shown.loc["total"].tolist() == [499, 1902, 507, 1902]
 
 
 def test_the_papers_own_scores_take_their_places_on_the_leaderboard(tmp_path):
@@ -32,9 +32,10 @@ def test_the_papers_own_scores_take_their_places_on_the_leaderboard(tmp_path):
     ranks = published.ranks(results.main).query("metric == 'iou'").set_index("lang")["rank"]
     assert ranks.to_dict() == team["rank"].to_dict()
     table = table2(results.main)
-    assert table.shown.set_index("Language").loc["fr", "Ours: IoU rank"] == "1 (30)"
+    french = table.shown.set_index(["Metric", "Language"]).loc["IoU", "fr"]
+    assert french[["Ours: best, rank", "Ours: best, entries"]].tolist() == [1, 30]
     assert CAVEAT in table.markdown() and CAVEAT in table.latex()
-    assert summary(results).shown["First by IoU"][0] == "1"
+    assert summary(results).shown["IoU, first in"][0] == 1
 
 
 @pytest.mark.parametrize(("source", "step"), [("sample", 1), ("benchmark", 2)])
@@ -42,9 +43,9 @@ def test_neither_the_sample_nor_part_of_the_test_set_gets_a_rank(tmp_path, sourc
     run(tmp_path, "best", scores(0.8)[::step], source=source)
     results = Results.load(tmp_path)
     table = table2(results.main)
-    assert table.data["rank"].isna().all()
+    assert table.data.query("source == 'ours'")["rank"].isna().all()
     assert (SAMPLE_NOTE in table.notes) == (source == "sample")
-    assert summary(results).shown["First by IoU"][0] == "–"
+    assert pd.isna(summary(results).shown["IoU, first in"][0])
 
 
 def test_table3_derives_the_published_widths(tmp_path):
@@ -58,28 +59,44 @@ def test_table3_derives_the_published_widths(tmp_path):
     assert data.backbone[0] == "SmolLM2"
 
 
-def test_llama_columns_fill_in_by_themselves(tmp_path):
-    run(tmp_path, "paper-llama-3b", scores(0.6, FEW, noise=0))
+def test_only_what_was_run_has_a_column(tmp_path):
+    def llama(name, level, width, **changes):
+        config = merged(PAPER, {"features": {"backbone": name[:8]}, **changes})
+        run(tmp_path, name, scores(level, FEW, noise=0), config, model=XLMR | {"features": width})
+
+    llama("llama-3b", 0.6, 30000)
+    for table in (table4, table5):
+        assert [c for c in table(Results.load(tmp_path)).shown if "Ours" in c] == ["Ours: llama-3b"]
+    llama("llama-1b", 0.5, 20000)
+    llama("llama-3b-blind", 0.4, 30000, evidence="none")
     results = Results.load(tmp_path)
-    assert set(table4(results).shown["Ours: paper-llama-1b"]) == {"not run"}
-    assert "not run" in table5(results).csv()
-    run(tmp_path, "paper-llama-1b", scores(0.5, FEW, noise=0))
-    run(tmp_path, "paper-llama-3b-no-context", scores(0.4, FEW, noise=0))
-    results = Results.load(tmp_path)
-    four, five = (t(results).shown.set_index(["Metric", "Language"]) for t in (table4, table5))
-    assert four.loc[("IoU", "mean"), "Ours: difference"] == "−0.100 [−0.100, −0.100]*"
-    assert five.loc[("IoU", "mean"), "Ours: difference"].startswith("+0.200")
-    assert five.loc[("IoU", "mean"), "Published: Llama 3B, no search"] == "0.517"
+    four, five = (
+        table(results).shown.set_index(["Metric", "Language"]).loc["IoU", "mean"]
+        for table in (table4, table5)
+    )
+    assert four["Difference: llama-1b less llama-3b"] == "−0.100 [−0.100, −0.100]*"
+    assert five["Difference: llama-3b less llama-3b-blind"].startswith("+0.200")
+    assert five["Published: Llama 3B, no search"] == "0.517"
 
 
-def test_seeds_are_pooled_and_too_few_are_flagged(tmp_path):
+def test_the_headline_says_for_how_many_seeds_its_first_places_hold(tmp_path):
+    for seed, losing in enumerate([["ar"], ["ar", "de", "en"], []]):
+        scored = scores(0.99, noise=0)
+        scored.loc[scored.lang.isin(losing), "iou"] = 0
+        run(tmp_path, "best" + "-seed" * seed, scored, BEST | {"seed": seed})
+    text = headline(tmp_path)
+    assert '"first in 13" holds for 2 of them (13, 11, 14)' in text
+    assert '"first in 14" holds for 3 of them (14, 14, 14)' in text
+
+
+def test_seeds_are_pooled(tmp_path):
     for seed, name in enumerate(["best", "best-seed1", "best-seed2"]):
-        run(tmp_path, name, scores(0.5 + seed / 10, FEW, noise=0), BEST.changed(seed=seed))
+        run(tmp_path, name, scores(0.5 + seed / 10, FEW, noise=0), BEST | {"seed": seed})
     run(tmp_path, "paper-xlmr", scores(0.4, FEW, noise=0))
-    run(tmp_path, "paper-xlmr-no-context", scores(0.4, FEW), PAPER.changed(evidence="none"))
+    run(tmp_path, "paper-xlmr-no-context", scores(0.4, FEW), PAPER | {"evidence": "none"})
     shown = seeds(Results.load(tmp_path)).shown
     assert shown.IoU.tolist()[:2] == ["0.600 ± 0.100", "0.400"]
-    assert shown.Seeds.tolist()[:2] == ["3", "1 (fewer than three)"]
+    assert shown["IoU, seeds"].tolist()[:2] == [3, 1]
     text = headline(tmp_path)
     assert "0.600 ± 0.100" in text and CAVEAT in text
     assert "seed1" not in text and "no-context" not in text
@@ -90,8 +107,9 @@ def test_a_partial_baseline_is_compared_on_its_own_answers(tmp_path):
     scored = scores(0.6, FEW)
     run(tmp_path, "best", scored)
     run(tmp_path, "baseline-logits", scored.assign(iou=scored.iou - 0.25)[::2], None)
-    row = baselines(Results.load(tmp_path)).shown.iloc[1]
-    assert (row["Answers"], row["Lead of best: IoU"][:6]) == ("8", "+0.250")
+    row = baselines(Results.load(tmp_path)).shown.iloc[-1]
+    assert row.System == "Difference: best less baseline-logits"
+    assert (row["IoU, answers"], row.IoU[:6]) == (8, "+0.250")
 
 
 @pytest.mark.parametrize(("cumulative", "last"), [(True, "+0.200"), (False, "+0.300")])
@@ -102,10 +120,18 @@ def test_sweeps_keep_their_order_and_their_odd_names(tmp_path, cumulative, last)
     sweep(tmp_path, "single", {"only": scores(0.5, FEW)}, folds_by="language")
     overview, ladder, single, languages = ablations(Results.load(tmp_path))
     assert ladder.shown.Trial.tolist() == list(levels)
-    assert ladder.shown["IoU: change"][2].startswith(last)
-    assert overview.shown["Highest trial"].tolist() == ["0.50", "only"]
+    assert ladder.shown["difference: IoU"][2].startswith(last)
+    assert overview.shown["Highest: trial"].tolist() == ["0.50", "only"]
     assert len(single.shown) == 1
     assert languages.shown.Language.tolist() == ["de", "en", "mean"] * 2
+
+
+def test_a_sweep_of_several_sets_shows_the_one_with_given_evidence(tmp_path):
+    sets = {"ragtruth": 0.9, "given": 0.3}
+    scored = pd.concat(scores(level, FEW, noise=0).assign(set=name) for name, level in sets.items())
+    sweep(tmp_path, "s", {"only": scored})
+    means = ablations(Results.load(tmp_path))[1].data
+    assert (means.value.tolist(), means.n.tolist()) == (pytest.approx([0.3, 0.3]), [16, 16])
 
 
 def test_robustness_compares_on_the_same_ids(tmp_path):
@@ -115,6 +141,7 @@ def test_robustness_compares_on_the_same_ids(tmp_path):
         [
             given.assign(check="given", marked=[False] + [True] * 7),
             given[::2].assign(check="none", iou=0.7, marked=True),
+            given.assign(check="of a later kind", marked=True, span_f1=0.5),
             pairs.assign(check="pairs", marked=[True, True] + [False, True] * 3),
         ]
     )
@@ -140,5 +167,5 @@ def test_names_cannot_break_markdown_or_latex():
     shown = pd.DataFrame({"a_b": ["[5] x|y & 50% <b>\n#"]})
     table = Table("t", "T", shown, shown)
     assert r"[5] x\|y & 50% \<b> #" in table.markdown()
-    assert r"{[}5{]} x$|$y \& 50\% $<$b$>$ \# \\" in table.latex()
-    assert r"a\_b" in table.latex()
+    assert r"{[}5] x|y \& 50\% \ensuremath{<}b\ensuremath{>} \# \\" in table.latex()
+    assert "\\toprule\na\\_b \\\\" in table.latex()

@@ -20,6 +20,7 @@ COMMANDS = (
     "score",
     "run",
     "tables",
+    "compare",
     "bench",
 )
 

@@ -19,5 +19,4 @@ def tables(
 
     written = write_all(results_dir)
     for folder in dict.fromkeys(path.parent for path in written):
-        names = {path.stem for path in written if path.parent == folder}
-        log.info("%s: %d written", folder, len(names))
+        log.info("%s: %d files written", folder, sum(path.parent == folder for path in written))

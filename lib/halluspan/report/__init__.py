@@ -1,1 +1,1 @@
-"""Statistics, tables, plots and highlighted text."""
+"""Statistics, tables and figures, from folders of results alone."""

@@ -12,8 +12,9 @@ import pandas as pd
 
 from halluspan.errors import InputError
 from halluspan.metrics import METRICS
+from halluspan.report.choice import CHOICE_FILE, TableChoice
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 MAIN_RUN = "best"
 SAMPLE_NOTE = (
     "Our figures here come from the bundled sample, which is small, model-written and "
@@ -36,15 +37,36 @@ class Outcome:
 
     @property
     def data(self) -> str:
-        """`sample` or `benchmark`."""
+        """The name of a dataset, or `files`. Only `benchmark` is Mu-SHROOM."""
         return self.manifest["data"]["source"]
 
     @property
     def note(self) -> str:
-        return data_note(self.data, self.manifest["data"]["evidence"])
+        data = self.manifest["data"]
+        return data.get("note") or data_note(self.data, data["evidence"])
+
+    @property
+    def test_set(self) -> tuple[str, Any]:
+        """Equal for two runs if an id means the same answer in both."""
+        hashes = self.manifest["data"].get("hashes", {})
+        return self.data, hashes.get("test", hashes)
 
 
 class Run(Outcome):
+    @classmethod
+    def find(cls, run: str | Path) -> "Run":
+        """The run in that folder, or else the one of that name in results/runs."""
+        for folder in (Path(run).expanduser(), Path("results/runs") / run):
+            if (path := folder / "manifest.json").is_file():
+                if "trials" in (manifest := _manifest(path)):
+                    raise InputError(f"{folder} is a sweep, not a run.")
+                return cls(folder, folder.absolute().name, manifest, _scores(path))
+        known = sorted(path.parent.name for path in Path("results/runs").glob("*/manifest.json"))
+        raise InputError(
+            f"No run {run}: give a folder that holds a manifest.json, or a name in results/runs "
+            f"({', '.join(known) or 'there is none here'})."
+        )
+
     @property
     def config(self) -> dict[str, Any]:
         """Empty for a baseline."""
@@ -56,10 +78,10 @@ class Run(Outcome):
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
-        """Each language's scores and their mean, with intervals."""
+        """Each language's scores and their mean, with intervals, labelled for a tidy table."""
         from halluspan.report.stats import estimates
 
-        return estimates(self.scores)
+        return estimates(self.scores).assign(system=self.label, source="ours", data=self.data)
 
     def table(self, name: str, numbers: Sequence[str] = ()) -> pd.DataFrame | None:
         """`validation`, `curves`, `calibration` or `checks`, if the run has it."""
@@ -72,13 +94,35 @@ class Sweep(Outcome):
     def title(self) -> str:
         return self.manifest["title"]
 
+    @property
+    def configs(self) -> dict[str, dict[str, Any]]:
+        return {trial: facts["config"] for trial, facts in self.manifest["trials"].items()}
+
     @cached_property
     def trials(self) -> dict[str, pd.DataFrame]:
-        """The scores of each trial, in the profile's order."""
-        found = dict(list(self.scores.groupby("trial")))
+        """The scores of each trial, in the profile's order; of several sets, those of `given`."""
+        scores = self.scores.query("set == 'given'") if "set" in self.scores else self.scores
+        found = dict(list(scores.groupby("trial")))
         if missing := [trial for trial in self.manifest["trials"] if trial not in found]:
             raise InputError(f"{self.folder / 'scores.csv'}: no scores for the trial {missing[0]}.")
         return {trial: found[trial] for trial in self.manifest["trials"]}
+
+    @property
+    def axis(self) -> dict[str, Any] | None:
+        """`label` and each trial's place in `values`, if the trials lie along a line."""
+        if axis := self.manifest.get("axis"):
+            places = axis.get("values", {}) if "label" in axis else {}
+            if not all(isinstance(places.get(trial), int | float) for trial in self.trials):
+                path = self.folder / "manifest.json"
+                raise InputError(f"{path}: axis needs a label, and a number for every trial.")
+            return axis
+        layers = {trial: c["features"]["layers"] or [] for trial, c in self.configs.items()}
+        blocks = {trial: read[0] for trial, read in layers.items() if len(read) == 1}
+        shares = {trial: c["training"]["share"] for trial, c in self.configs.items()}
+        for label, places in {"Block": blocks, "Share of the training set": shares}.items():
+            if len(set(places.values())) == len(self.trials) > 1:
+                return {"label": label, "values": places}
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +130,19 @@ class Results:
     counts: pd.DataFrame | None = field(repr=False)
     """lang, train, test"""
     runs: dict[str, Run]
-    """`best` first, the baselines last."""
+    """The main run first, the baselines last."""
     sweeps: dict[str, Sweep]
+    choice: TableChoice = field(default_factory=TableChoice)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Results":
         """A folder with no manifest is unfinished, and is left out."""
         folder = Path(folder)
-        runs = [
-            Run(path.parent, path.parent.name, _manifest(path), _scores(path))
-            for path in folder.glob("runs/*/manifest.json")
-        ]
-        runs.sort(key=lambda run: (run.name != MAIN_RUN, not run.config, run.name))
+        chosen = folder / CHOICE_FILE
+        choice = TableChoice.parse(_read_json(chosen) if chosen.exists() else {}, chosen)
+        runs = [Run.find(path.parent) for path in folder.glob("runs/*/manifest.json")]
+        first = [*choice.table2, MAIN_RUN]
+        runs.sort(key=lambda run: ([*first, run.name].index(run.name), not run.config, run.name))
         sweeps = [
             Sweep(p.parent, p.parent.name, _manifest(p, "title", "trials"), _scores(p, "trial"))
             for p in sorted(folder.glob("sweeps/*/manifest.json"))
@@ -109,12 +154,30 @@ class Results:
                 f"{folder}: no results here. Give a folder that holds dataset.csv, runs/ or "
                 "sweeps/; `halluspan run` makes one."
             )
-        return cls(counts, {run.name: run for run in runs}, {s.name: s for s in sweeps})
+        return cls(counts, {run.name: run for run in runs}, {s.name: s for s in sweeps}, choice)
 
     @property
     def main(self) -> Run | None:
-        """`best`, or else the first run."""
+        """The first run named for table 2, or else `best`, or else the first by name."""
         return next(iter(self.runs.values()), None)
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self.runs.values(), *self.sweeps.values()]
+
+    @property
+    def data(self) -> str | None:
+        """What dataset.csv counts, as far as a manifest says."""
+        return self.outcomes[0].data if self.outcomes else None
+
+    @property
+    def counts_notes(self) -> list[str]:
+        if self.data == "benchmark":
+            return ["The training set is Mu-SHROOM's labelled validation split."]
+        return notes_of(self.outcomes[:1])
+
+    def named(self, names: Sequence[str]) -> list[Run]:
+        return [self.runs[name] for name in dict.fromkeys(names) if name in self.runs]
 
     def seed_groups(self) -> list[list[Run]]:
         """The trained runs, those together that differ in their seed alone."""
@@ -132,6 +195,8 @@ def data_note(source: str, evidence: str) -> str:
     """What a reader must know about any figure from this data and this evidence."""
     if source == "sample":
         return SAMPLE_NOTE
+    if evidence == "given":
+        return "The evidence is each record's own context."
     return EVIDENCE_NOTE if evidence == "recorded" else f"Our evidence comes from {evidence}."
 
 
@@ -139,11 +204,15 @@ def notes_of(outcomes: Iterable[Outcome | None]) -> list[str]:
     return list(dict.fromkeys(outcome.note for outcome in outcomes if outcome))
 
 
-def _manifest(path: Path, *keys: str) -> dict[str, Any]:
+def _read_json(path: Path) -> Any:
     try:
-        manifest = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
+
+
+def _manifest(path: Path, *keys: str) -> dict[str, Any]:
+    manifest = _read_json(path)
     version = manifest.get("format_version") if isinstance(manifest, dict) else None
     if not isinstance(version, int):
         raise InputError(f"{path}: not a manifest of results: it has no format_version.")
@@ -162,7 +231,7 @@ def _manifest(path: Path, *keys: str) -> dict[str, Any]:
 def _scores(manifest: Path, *keys: str) -> pd.DataFrame:
     path = manifest.with_name("scores.csv")
     scores = _read_csv(path, [*keys, "id", "lang"], METRICS)
-    if (repeated := scores.index[scores.duplicated([*keys, "id"])]).size:
+    if (repeated := scores.index[scores.filter([*keys, "set", "id"]).duplicated()]).size:
         raise InputError(
             f"{path}, line {repeated[0] + 2}: the id {scores.id[repeated[0]]} is repeated."
         )
@@ -171,7 +240,7 @@ def _scores(manifest: Path, *keys: str) -> pd.DataFrame:
 
 def _read_csv(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
     # Names such as `None` and `007` must stay as they are written.
-    names = dict.fromkeys(("id", "lang", "trial", "check"), str)
+    names = dict.fromkeys(("id", "lang", "trial", "check", "set"), str)
     try:
         table = pd.read_csv(path, dtype=names, keep_default_na=False)
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""The look of every figure, and the plots that need no folder of results.
+"""The look of every figure, and the plots of results.
 
 Figures are made without pyplot, so they need no display and leave no global state. Series differ
 in marker or line as well as in colour, which is from Okabe and Ito's colour-blind-safe palette.
@@ -20,11 +20,15 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from halluspan.files import atomic
+from halluspan.files import atomic, write_text
+from halluspan.report.names import language
+from halluspan.report.stats import MEAN, NAMES
 
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "osD^vPX"
 GREY = "#666666"
+WIDTH = 6.3
+"""In inches: both columns of ACL's page."""
 STYLE = {
     "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
@@ -32,7 +36,7 @@ STYLE = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": 9,
-    "figure.dpi": 110,
+    "figure.dpi": 120,
     "figure.titlesize": 10,
     "font.size": 8.5,
     "grid.color": "#E8E8E8",
@@ -41,59 +45,102 @@ STYLE = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,
 }
-FORMATS: dict[str, dict[str, Any]] = {
-    ".png": {"Software": None},
-    ".pdf": {"Creator": None, "Producer": None, "CreationDate": None},
-}
-"""Each suffix, with the metadata that would make two builds differ."""
 
 
 class Plot(Figure):
     """A figure that shows itself in a notebook, and saves the same bytes each time."""
 
+    caption = ""
+
     def write(self, folder: Path, name: str) -> list[Path]:
-        paths = [folder / f"{name}{suffix}" for suffix in FORMATS]
-        for path in paths:
-            with atomic(path) as scratch:
-                scratch.write_bytes(self._drawn(path.suffix))
-        return paths
+        """The PDF is for a manuscript, so its title and note are in the caption file alone."""
+        png, pdf, caption = (folder / f"{name}.{kind}" for kind in ("png", "pdf", "caption.txt"))
+        with atomic(png) as scratch:
+            self._save(scratch, metadata={"Software": None})
+        self._show_caption(False)
+        with atomic(pdf) as scratch:
+            changing = dict.fromkeys(("Creator", "Producer", "CreationDate"))
+            self._save(scratch, metadata=changing, bbox_inches="tight", pad_inches=0.02)
+        self._show_caption(True)
+        write_text(caption, self.caption + "\n")
+        return [png, pdf, caption]
 
     def _repr_png_(self) -> bytes:
         """With a palette, which keeps a notebook of many figures small."""
-        drawn = Image.open(io.BytesIO(self._drawn(".png"))).convert("RGB")
-        drawn.quantize(method=Image.Quantize.MAXCOVERAGE).save(image := io.BytesIO(), "png")
+        self._save(drawn := io.BytesIO(), format="png")
+        few = Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        few.save(image := io.BytesIO(), "png")
         return image.getvalue()
 
-    def _drawn(self, suffix: str) -> bytes:
+    def _show_caption(self, visible: bool) -> None:
+        for text in self.texts:
+            text.set_visible(visible)
+
+    def _save(self, target: Path | io.BytesIO, **options: Any) -> None:
         with style.context(["default", STYLE]):
-            self.savefig(image := io.BytesIO(), format=suffix[1:], metadata=FORMATS[suffix])
+            self.savefig(target, **options)
         self.set_layout_engine("none")  # a second layout would take time, and move things a little
-        return image.getvalue()
 
 
 @contextmanager
 def canvas(
-    title: str, note: str = "", size: tuple[float, float] = (7, 3), panels: int = 1
+    title: str, note: str = "", size: tuple[float, float] = (WIDTH, 3), panels: int = 1
 ) -> Iterator[tuple[Plot, list[Axes]]]:
     """A titled figure and its panels, side by side on one y axis, with `note` in small print."""
     lines = textwrap.wrap(note, int(size[0] * 19))
     with style.context(["default", STYLE]):
         figure = Plot((size[0], size[1] + 0.12 * len(lines)), layout="constrained")
-        figure.suptitle(title)
+        figure.caption = f"{title}. {note}".strip()
+        figure.suptitle(title, wrap=True)
         if lines:
             figure.supxlabel("\n".join(lines), x=0.01, ha="left", fontsize=6.5, color=GREY)
         yield figure, list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
 
 
-def dots(
-    axes: Axes, rows: pd.DataFrame, places: Any, series: int = 0, across: bool = False, **look: Any
-) -> None:
-    """Each row's `value` as a dot and its interval as a line; `across` puts values on x."""
-    colour = PALETTE[series % len(PALETTE)]
-    points = (rows.value, places) if across else (places, rows.value)
-    axes.plot(*points, MARKERS[series % len(MARKERS)], color=colour, **look)
-    if "low" in rows:
-        (axes.hlines if across else axes.vlines)(places, rows.low, rows.high, colour, lw=1.2)
+def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap: str = "") -> Plot:
+    """A panel per metric, a row per value of `down`, and a dot per `series` with its interval.
+
+    If the values are differences, `gap` says of what.
+    """
+    order = list(rows[down].unique())
+    if down == "lang":
+        order.sort(key=lambda code: (code == MEAN, language(code)))
+    groups, shared = rows.groupby(series, sort=False), rows.duplicated([down, "metric"]).any()
+    size = (WIDTH, 1.1 + (0.25 if shared else 0.19) * len(order))
+    with canvas(title, f"Lines are 95% bootstrap intervals. {note}", size, 2) as (figure, panels):
+        for axes, (metric, label) in zip(panels, NAMES.items(), strict=True):
+            for number, (name, group) in enumerate(groups):
+                some = group[group.metric == metric].reindex(columns=[down, "value", "low", "high"])
+                shift = 0.7 * ((number + 0.5) / len(groups) - 0.5) if shared else 0
+                places = [order.index(row) + shift for row in some[down]]
+                _with_intervals(axes, some, places, number, name)
+            if gap:
+                axes.axvline(0, color=GREY, lw=0.8)
+            axes.set_xlabel(f"{label} {gap}".strip())
+            axes.locator_params("x", nbins=4)
+        axes.set_yticks(range(len(order)), list(map(language, order)) if down == "lang" else order)
+        axes.set_ylim(len(order) - 0.5, -0.5)
+        if shared or down == "lang":
+            handles, labels = axes.get_legend_handles_labels()
+            labels = [textwrap.fill(label, 16) for label in labels]
+            figure.legend(handles, labels, loc="outside right center", labelspacing=1)
+    return figure
+
+
+def sweep(rows: pd.DataFrame, axis: dict[str, Any] | None, title: str, note: str) -> Plot:
+    """Each trial's score: a curve if the trials lie along an axis."""
+    if not axis:
+        return dots(rows, "trial", "kind", title, note)
+    rows = rows.assign(place=rows.trial.map(axis["values"])).sort_values("place")
+    note = f"Bands are 95% bootstrap intervals. {note}"
+    with canvas(title, note, (WIDTH / 2.1, 2.6)) as (figure, [axes]):
+        for (metric, some), marker in zip(rows.groupby("metric"), MARKERS, strict=False):
+            axes.plot(some.place, some.value, marker=marker, label=NAMES[metric])
+            axes.fill_between(some.place, some.low, some.high, alpha=0.15, lw=0)
+        axes.set(xlabel=axis["label"], ylabel="Score")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        legend_above(axes)
+    return figure
 
 
 def legend_above(axes: Axes) -> None:
@@ -104,7 +151,7 @@ def samples_per_language(counts: pd.DataFrame, note: str = "") -> Plot:
     """Bars from dataset.csv: `train` and `test` by `lang`, which may be the index."""
     counts = counts.set_index("lang") if "lang" in counts else counts
     places = np.arange(len(counts))
-    with canvas("Samples per language", note, (7, 2.6)) as (figure, [axes]):
+    with canvas("Samples per language", note, (WIDTH, 2.6)) as (figure, [axes]):
         axes.bar(places - 0.2, counts["train"], 0.4, label="training")
         axes.bar(places + 0.2, counts["test"], 0.4, label="test")
         axes.set_xticks(places, counts.index)
@@ -144,9 +191,17 @@ def calibration(calibration: pd.DataFrame, note: str = "") -> Plot:
 def by_group(groups: pd.DataFrame, title: str, note: str = "") -> Plot:
     """`value` with its interval, and `n`, for each group that the first column names."""
     places = np.arange(len(groups))
-    with canvas(title, note, (7, 1 + 0.19 * len(groups))) as (figure, [axes]):
-        dots(axes, groups, places, across=True)
+    with canvas(title, note, (WIDTH, 1 + 0.19 * len(groups))) as (figure, [axes]):
+        _with_intervals(axes, groups, places)
         names = zip(groups.iloc[:, 0], groups.n, strict=True)
         axes.set_yticks(places, [f"{name} ({count:,})" for name, count in names])
         axes.set(xlim=(-0.02, 1.02), ylim=(len(groups) - 0.5, -0.5))
     return figure
+
+
+def _with_intervals(
+    axes: Axes, rows: pd.DataFrame, places: Any, series: int = 0, label: str = ""
+) -> None:
+    colour = PALETTE[series % len(PALETTE)]
+    axes.plot(rows.value, places, MARKERS[series % len(MARKERS)], color=colour, label=label)
+    axes.hlines(places, rows.low, rows.high, colour, lw=1.2)

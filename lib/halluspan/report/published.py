@@ -6,8 +6,8 @@ import pandas as pd
 
 from halluspan.files import shipped
 from halluspan.metrics import METRICS
-from halluspan.report.outcomes import Run
-from halluspan.report.stats import MEAN
+from halluspan.report.outcomes import Results, Run
+from halluspan.report.stats import MEAN, NAMES
 
 PAPER = "Published: the paper"
 CAVEAT = (
@@ -15,7 +15,12 @@ CAVEAT = (
     "followed a prototype that was scored on them; the recorded evidence that it uses on the "
     "benchmark is LLM-written. A rank is the place a score would have taken, not one it won."
 )
-NAMES = {"iou": "IoU", "spearman": "Spearman"}
+COMPARABLE = ("benchmark", "sample")
+"""The data that these figures are shown beside: Mu-SHROOM, and the sample that stands in for it."""
+
+
+def applies(results: Results) -> bool:
+    return any(outcome.data in COMPARABLE for outcome in results.outcomes)
 
 
 def paper_table(number: int) -> pd.DataFrame:
@@ -34,16 +39,33 @@ def official_baseline(name: str) -> pd.DataFrame:
     return board[(board.ranked_by == "iou") & (board.team == f"Baseline ({name})")]
 
 
+def baselines() -> list[pd.DataFrame]:
+    kinds = ("neural", "mark all", "mark none")
+    return [tidy(official_baseline(kind), f"Published: {kind} baseline") for kind in kinds]
+
+
 def winners(ranked_by: str = "iou") -> pd.DataFrame:
     """The first entry of each language."""
     return leaderboard(ranked_by).sort_values(["lang", "rank"]).drop_duplicates("lang")
 
 
-def best_team(ranked_by: str = "iou") -> pd.DataFrame:
-    """The entries of the team with the best mean, among those that entered every language."""
-    board = leaderboard(ranked_by)
-    teams = board.groupby("team")[ranked_by].agg(["mean", "size"])
-    return board[board.team == teams[teams["size"] == board.lang.nunique()]["mean"].idxmax()]
+def standings() -> list[pd.DataFrame]:
+    """The means of the paper, the best team and each language's best, with their first places."""
+    systems = [(PAPER, "iou", paper_table(2))]
+    for metric in METRICS:
+        board = leaderboard(metric)
+        everywhere = board[board.groupby("team").lang.transform("size") == board.lang.nunique()]
+        team = everywhere.groupby("team")[metric].mean().idxmax()
+        name = f"Published: best team by {NAMES[metric]} ({team})"
+        systems.append((name, metric, board[board.team == team]))
+    parts = []
+    for name, metric, entries in systems:
+        rows = tidy(entries, name).query("lang == @MEAN")
+        parts.append(rows.assign(first=rows.metric.map({metric: (entries["rank"] == 1).sum()})))
+    for metric in METRICS:
+        rows = tidy(top := winners(metric), "Published: best of each language")
+        parts.append(rows.query("lang == @MEAN and metric == @metric").assign(first=len(top)))
+    return parts
 
 
 def ranks(run: Run) -> pd.DataFrame:
@@ -61,6 +83,13 @@ def ranks(run: Run) -> pd.DataFrame:
         # The leaderboard has six digits: a tie within them is a tie.
         rows.append((row.lang, row.metric, 1 + (scores > row.value + 1e-6).sum(), len(scores)))
     return pd.DataFrame(rows, columns=["lang", "metric", "rank", "entries"])
+
+
+def firsts(run: Run) -> dict[str, int]:
+    """By each metric, the languages where the run would be first; empty unless all have a rank."""
+    found = ranks(run)
+    whole = found.lang.nunique() == len(paper_table(1))
+    return (found["rank"] == 1).groupby(found.metric).sum().to_dict() if whole else {}
 
 
 def tidy(figures: pd.DataFrame, system: str, suffix: str = "") -> pd.DataFrame:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from halluspan.metrics import METRICS
 from halluspan.report.outcomes import Results, notes_of
-from halluspan.report.stats import INTERVAL_NOTE, MEAN, differences, estimates, holm, rate
-from halluspan.report.table import BLANK, Table, difference, interval, not_run, number, p_value
+from halluspan.report.stats import MEAN, differences, estimates, holm, rate
+from halluspan.report.table import Table, not_run
+from halluspan.report.wide import INTERVAL_NOTE, TEST_NOTE, interval
 
 _CONDITIONS = {
     "given": "IoU with the evidence as given",
@@ -18,55 +19,52 @@ _CONDITIONS = {
     "snippets": "IoU with shuffled, diluted evidence",
     "fp32": "IoU in fp32",
 }
-_POOR = ("unrelated", "snippets")
+_NOTE = (
+    "A check may cover every nth test answer only, so a difference is taken on those same answers: "
+    "from the evidence and arithmetic as given, unless the row says otherwise. A pair is a short "
+    "right answer and its twin with one name or number changed. The pairs are model-written, "
+    "model-labelled and held out of training. An answer is marked if it gets any span. Shares pool "
+    "the languages, and have Wilson's 95% interval."
+)
 
 
 def robustness(results: Results) -> Table:
-    """Every run that has checks.csv."""
-    title = "Robustness"
-    runs, parts = [], []
+    """Every run that has checks.csv. Checks of other kinds are left to other tables."""
+    parts = {}
     for run in results.runs.values():
-        if (checks := run.table("checks", [*METRICS, "clean", "marked"])) is not None:
-            runs.append(run)
-            rows = pd.DataFrame([*_conditions(checks), *_right_answers(checks)])
-            if "p" in rows:
-                rows["p_holm"] = holm(rows.p)
-            parts.append(rows.assign(system=run.label, data=run.data))
+        checks = run.table("checks", [*METRICS, "clean", "marked"])
+        if checks is not None and (found := [*_conditions(checks), *_right_answers(checks)]):
+            rows = pd.DataFrame(found).assign(system=run.label, data=run.data)
+            parts[run] = rows.assign(p_holm=holm(rows.p)) if "p" in rows else rows
     if not parts:
-        return not_run("robustness", title)
-    data = pd.concat(parts, ignore_index=True)
-    notes = [
-        *notes_of(runs),
-        "A check may cover every nth test answer only, so its reference is scored on those same "
-        "answers: with the evidence and arithmetic as given, unless the row says otherwise. The p "
-        "is that of a paired t-test, with Holm's correction over the run's checks; a star marks "
-        "p < 0.05.",
-        INTERVAL_NOTE,
-        "A pair is a short right answer and its twin with one name or number changed. The pairs "
-        "are model-written, model-labelled and held out of training. An answer is marked if it "
-        "gets any span. Shares pool the languages, and have Wilson's 95% interval.",
-    ]
-    shown = pd.DataFrame(map(_shown, data.to_dict("records")))
-    return Table("robustness", title, data, shown, notes, labels=2)
+        return not_run("robustness", "Robustness")
+    data = pd.concat(parts.values(), ignore_index=True)
+    shown = data[["system", "measure", "n"]].set_axis(["System", "Measure", "Answers"], axis=1)
+    shown["Value"] = data[["value", "low", "high"]].apply(interval, axis=1)
+    if "difference" in data:
+        changes = data[["difference", "difference_low", "difference_high", "p_holm"]]
+        changes.columns = ["value", "low", "high", "p_holm"]
+        shown["Difference"] = changes.apply(interval, axis=1)
+    notes = [*notes_of(parts), _NOTE, INTERVAL_NOTE, TEST_NOTE]
+    return Table("robustness", "Robustness", data, shown, notes, labels=2)
 
 
 def _conditions(checks: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    found = dict(list(checks[checks.check != "pairs"].groupby("check", sort=False)))
+    found = dict(list(checks[checks.check.isin(_CONDITIONS)].groupby("check", sort=False)))
     for check, rows in found.items():
-        measure = _CONDITIONS.get(check, f"IoU under {check}")
-        row = {"check": check, "measure": measure, **_mean_iou(estimates(rows))}
-        yield row if check == "given" else row | _change(rows, found["given"], "given")
-        if check in _POOR and "none" in found:
-            against = {"measure": f"{measure}, against none"}
-            yield row | against | _change(rows, found["none"], "none")
+        row = {"check": check, "measure": _CONDITIONS[check], **_mean_iou(estimates(rows))}
+        yield row | (_change(rows, found, "given") if check != "given" else {})
+        if check in ("unrelated", "snippets") and "none" in found:
+            against = {"measure": f"{row['measure']}, against none"}
+            yield row | against | _change(rows, found, "none")
 
 
-def _change(rows: pd.DataFrame, reference: pd.DataFrame, name: str) -> dict[str, Any]:
-    if (found := differences(rows, reference)) is None:
+def _change(rows: pd.DataFrame, checks: dict[str, pd.DataFrame], against: str) -> dict[str, Any]:
+    if against not in checks or (found := differences(rows, checks[against])) is None:
         return {}
-    change = _mean_iou(found)
+    change, reference = _mean_iou(found), checks[against]
     return {
-        "against": name,
+        "against": against,
         "reference": _mean_iou(estimates(reference[reference.id.isin(rows.id)]))["value"],
         "difference": change["value"],
         "difference_low": change["low"],
@@ -93,18 +91,3 @@ def _right_answers(checks: pd.DataFrame) -> Iterator[dict[str, Any]]:
 def _mean_iou(found: pd.DataFrame) -> dict[str, Any]:
     row = found[(found.lang == MEAN) & (found.metric == "iou")]
     return row.drop(columns=["lang", "metric"]).to_dict("records")[0]
-
-
-def _shown(row: dict[str, Any]) -> dict[str, str]:
-    paired = pd.notna(row.get("difference"))
-    change = {end: row.get(f"difference_{end}") for end in ("low", "high")}
-    change |= {"value": row.get("difference"), "p_holm": row.get("p_holm")}
-    return {
-        "System": row["system"],
-        "Measure": row["measure"],
-        "Answers": number(row["n"], 0),
-        "Value": interval({key: row[key] for key in ("value", "low", "high")}),
-        "Reference: same answers": number(row["reference"]) if paired else BLANK,
-        "Difference": difference(change) if paired else BLANK,
-        "p": p_value(row) if paired else BLANK,
-    }

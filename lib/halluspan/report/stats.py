@@ -18,10 +18,7 @@ from halluspan.metrics import METRICS
 RESAMPLES = 2000
 LEVEL = 0.05
 MEAN = "mean"
-INTERVAL_NOTE = (
-    f"Brackets hold 95% bootstrap intervals ({RESAMPLES:,} resamples of the answers within each "
-    "language). The mean is that of the languages' means."
-)
+NAMES = {"iou": "IoU", "spearman": "Spearman"}
 
 
 def estimates(
@@ -60,9 +57,9 @@ def differences(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame | Non
     gaps = both.assign(**{name: both[name] - both[f"{name}_second"] for name in METRICS})
     groups = list(_groups(gaps, METRICS, "lang").values())
     each, overall = np.array([_p_value([group]) for group in groups]), _p_value(groups)
-    corrected = np.column_stack([holm(column) for column in each.T])
+    adjusted = np.column_stack([holm(column) for column in each.T])
     return estimates(gaps).assign(
-        p=np.ravel([*each, overall]), p_holm=np.ravel([*corrected, overall])
+        p=np.ravel([*each, overall]), p_holm=np.ravel([*adjusted, overall])
     )
 
 
@@ -72,6 +69,12 @@ def holm(p_values: Sequence[float] | np.ndarray | pd.Series) -> np.ndarray:
     order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
     p[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return p
+
+
+def corrected(found: pd.DataFrame) -> pd.DataFrame:
+    """Several runs' or trials' differences, with the means' `p_holm` corrected over them all."""
+    means = found[found.lang == MEAN].groupby("metric").p.transform(holm)
+    return found.assign(p_holm=means.combine_first(found.p_holm))
 
 
 def rate(flags: pd.Series) -> dict[str, float]:
