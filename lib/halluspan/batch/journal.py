@@ -2,7 +2,8 @@
 
 The journal is only ever appended to. Its name holds a hash of the job, and each line a hash of
 its record, so a line is reused only for the same text under the same options. Lines may come in
-any order, since a record that failed is tried again after those that followed it.
+any order, since a record that failed is tried again after those that followed it. Each has a
+checksum: one that was damaged, though it may still parse, is done again.
 """
 
 import json
@@ -29,6 +30,10 @@ def record_key(record: Record) -> str:
     return digest(record.id, record.lang, record.question, record.answer, record.context)[:16]
 
 
+def _checksum(line: Line) -> str:
+    return digest(json_text(line | {"checksum": None}))[:16]
+
+
 class Journal:
     """Lines by the key of their record. Only their places in the file are held in memory."""
 
@@ -39,8 +44,9 @@ class Journal:
         for text in file:
             if not text.endswith(b"\n"):
                 break
-            with suppress(ValueError, KeyError, TypeError):  # a damaged line is done again
-                self._places[json.loads(text)["record"]] = place
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
+                if (line := json.loads(text))["checksum"] == _checksum(line):
+                    self._places[line["record"]] = place
             place += len(text)
         file.truncate(place)
 
@@ -53,12 +59,13 @@ class Journal:
     def __getitem__(self, key: str) -> Line:
         self._file.seek(self._places[key])
         line = json.loads(self._file.readline())
-        del line["record"]
+        del line["record"], line["checksum"]
         return line
 
     def add(self, key: str, line: Line) -> None:
         place = self._file.seek(0, 2)
-        self._file.write(json_text(line | {"record": key}).encode() + b"\n")
+        line = line | {"record": key}
+        self._file.write(json_text(line | {"checksum": _checksum(line)}).encode() + b"\n")
         self._file.flush()
         self._places[key] = place
 
