@@ -2,28 +2,11 @@
 
 import re
 import unicodedata
+from functools import cache
 
-from halluspan.data.records import NO_LANGUAGE
+from halluspan.data.records import LANGUAGES, NO_LANGUAGE
 from halluspan.errors import InputError
 from halluspan.io.values import shown
-
-_SPELLINGS = {
-    "ar": "ara arb arabic",
-    "ca": "cat catalan",
-    "cs": "ces cze czech",
-    "de": "deu ger german",
-    "en": "eng english",
-    "es": "spa spanish",
-    "eu": "eus baq basque",
-    "fa": "fas per pes persian farsi",
-    "fi": "fin finnish",
-    "fr": "fra fre french",
-    "hi": "hin hindi",
-    "it": "ita italian",
-    "sv": "swe swedish",
-    "zh": "zho chi cmn chinese",
-}
-_CODES = {name: code for code, names in _SPELLINGS.items() for name in names.split()}
 
 
 def language_code(value: object) -> str:
@@ -33,4 +16,14 @@ def language_code(value: object) -> str:
     if not isinstance(value, str):
         raise InputError(f"lang must be a code such as 'en', not {shown(value)}")
     first = re.split(r"[-_(.]", unicodedata.normalize("NFKC", value), maxsplit=1)[0].strip().lower()
-    return _CODES.get(first, first) or NO_LANGUAGE
+    return (_codes().get(first, first) if len(first) > 2 else first) or NO_LANGUAGE
+
+
+@cache
+def _codes() -> dict[str, str]:
+    """The English names and longer codes of the benchmark's languages."""
+    from babel.core import Locale, get_global
+
+    codes = {name.lower(): code for code, name in Locale("en").languages.items()}
+    codes |= {**get_global("language_aliases"), "farsi": "fa"}
+    return {name: code for name, code in codes.items() if code in LANGUAGES}
