@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 
 from halluspan.data.records import Labels, Record, SoftSpan
 from halluspan.errors import InputError
+from halluspan.io import json_rows
 from halluspan.io import opening as sources
 from halluspan.io.limits import LONGEST
 from halluspan.io.readers import make_record, read_records
+from halluspan.io.values import literal
 
 ROWS = [
     {
@@ -74,6 +76,10 @@ FORMS = {
     "header in capitals": table().replace("answer,hard_labels", " ANSWER ,Hard Labels"),
     "trailing delimiters": table(lineterminator=",\n"),
     "repeated header": table().replace("c,de", "\ufeffid,lang,answer,hard_labels\nc,de"),
+    "title as wide as the table": "Exported,by,the,tool\n" + table(),
+    "pandas by column": pd.DataFrame(ROWS).to_json(),
+    "pandas by column, indented": pd.DataFrame(ROWS, index=[*"wxyz"]).to_json(indent=2),
+    "wrapped array": json.dumps({"count": 4, "data": ROWS}),
     "fenced table": f"```csv\n{table()}```\n",
 }
 
@@ -92,6 +98,8 @@ def test_every_form_gives_the_same_records(read, form, encoding):
         ("cp1252", "È così"),
         ("cp1250", "Praha je hlavní město."),
         ("cp1250", "Česká řeka"),
+        ("cp1252", "It’s 5 °C"),
+        ("iso8859-2", "Žil v Plzni a měl šest dětí."),
         ("cp1256", "القاهرة عاصمة مصر"),
         ("gb18030", "北京是中国的首都。"),
         ("cp1251", "Москва стоит на реке."),
@@ -102,10 +110,13 @@ def test_windows_encodings(read, caplog, encoding, answer):
     assert f"read as {encoding}" in caplog.text
 
 
-def test_an_unclear_encoding_must_be_named(read):
+def test_an_encoding_is_found_after_a_long_start_in_ascii(read):
+    content = "answer\n" + "A line in plain English.\n" * 12_000 + "Praha je hlavní město.\n"
+    assert read(content.encode("cp1250"))[-1].answer == "Praha je hlavní město."
+
+
+def test_an_encoding_can_be_named(read):
     content = "answer\ncafé très tôt\n".encode("mac_roman")
-    with pytest.raises(InputError, match="--encoding"):
-        read(content)
     assert answers(read(content, encoding="mac_roman")) == ["café très tôt"]
     with pytest.raises(InputError, match="Unknown encoding"):
         read(content, encoding="klingon")
@@ -117,6 +128,14 @@ def test_parquet_gzip_and_folders(tmp_path):
     for name in ("notes.md", "._a.parquet", "~$b.csv"):
         (tmp_path / name).write_text("not data")
     assert list(read_records(tmp_path)) == RECORDS
+
+
+def test_a_partitioned_folder(tmp_path):
+    frame = pd.DataFrame(ROWS).assign(model="a/b c")
+    frame.to_parquet(tmp_path, partition_cols=["model", "lang"], index=False)
+    (tmp_path / "_SUCCESS").touch()
+    found = sorted(read_records(tmp_path), key=lambda record: record.id)
+    assert found == [replace(record, extra={"model": "a/b c"}) for record in RECORDS]
 
 
 def test_an_empty_file_among_others_is_noticed(tmp_path, caplog):
@@ -155,6 +174,13 @@ def test_hugging_face_rows():
         ('id\tanswer\n1\t"Emma" is a novel\n2\t"Open\n', ['"Emma" is a novel', '"Open']),
         ('id, answer\n1, "a, b"\n', ["a, b"]),
         ("id;answer\n1;a,b,c,d\n", ["a,b,c,d"]),
+        ("Report, May 2025\nanswer,note\na,b\n", ["a"]),
+        ("Author,Jo\n\nanswer,note\na,b\n", ["a"]),
+        ('"Draft\nanswer,note\na,"b"\n', ["a"]),
+        ('"First\nnote",answer\nb,a\n', ["a"]),
+        ("id|answer\n1| a \n", [" a "]),
+        ('Here:\n\n|id|answer|\n|:-:|--:|\n|1| "a" \\| C:\\b |\n|2||\n\n', ['"a" | C:\\b', ""]),
+        ("```\nanswer | id\n--- | ---\na, b | 1\n```\n", ["a, b"]),
     ],
 )
 def test_answers_stay_as_given(read, content, expected):
@@ -172,14 +198,71 @@ def test_numeric_cells():
 
 @pytest.mark.parametrize(
     "context",
-    [["a", "b"], np.array(["a", "b"]), ("a", None, "b"), '["a", "b"]', "['a', 'b']", "['a' 'b']"],
+    [
+        ["a", "b"],
+        np.array(["a", "b"]),
+        ("a", None, "b"),
+        '["a", "b"]',
+        " ['a', 'b']\n",
+        "['a' 'b']",
+    ],
 )
 def test_a_list_of_contexts_is_joined(context):
     assert make_record("x", context=context).context == "a\n\nb"
 
 
-def test_a_context_that_starts_like_a_list_is_text():
-    assert make_record("x", context='[1] "A" [2]').context == '[1] "A" [2]'
+@pytest.mark.parametrize("spell", [lambda value: value, json.dumps, repr])
+@pytest.mark.parametrize(
+    "context",
+    [
+        [{"text": "é"}, {"page_content": "b", "metadata": {"page": 3}}],
+        [{"text": None, "content": "é"}, "b"],
+        [{"lc": 1, "kwargs": {"page_content": "é"}}, {"pageContent": "b"}],
+        {"text": ["é", "b"], "title": ["A", "B"]},
+        {"page_content": "é\n\nb", "metadata": {}},
+    ],
+)
+def test_passages_can_be_objects(context, spell):
+    assert make_record("x", context=spell(context)).context == "é\n\nb"
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        '[1] "A" [2]',
+        "[1, 2]",
+        '["a"] # b',
+        '[{"price": 3}]',
+        '{"text": "a", "price": 3}',
+        "{}",
+        "[f()]",
+    ],
+)
+def test_a_context_that_only_looks_like_passages_is_text(context):
+    assert make_record("x", context=context).context == context
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("[array([3, 7], dtype=int32)\n array([ 9, 12])]", [[3, 7], [9, 12]]),
+        ("[[ 3  7]\n [ 9 12]]", [[3, 7], [9, 12]]),
+        ("[(np.int64(3), np.float64(0.5))]", [[3, 0.5]]),
+        ("[{'a': 1}\n {'a': 'b c' }]", [{"a": 1}, {"a": "b c"}]),
+        ("['1 2' \"it's] [\"]", ["1 2", "it's] ["]),
+        ("[Document(metadata={}, page_content='a')]", [{"metadata": {}, "page_content": "a"}]),
+    ],
+)
+def test_cells_as_python_and_numpy_print_them(cell, value):
+    assert literal(cell) == value
+
+
+@pytest.mark.parametrize("empty", [None, "", " ", "[]", [], [""], np.array([])], ids=repr)
+def test_an_empty_context_hides_no_other(empty):
+    rows = [
+        {"answer": "x", "context": empty, name: ["a"]} for name in ("contexts", "retrieval_context")
+    ]
+    assert [record.context for record in read_records(rows)] == ["a", "a"]
 
 
 def test_languages(caplog):
@@ -188,6 +271,12 @@ def test_languages(caplog):
     assert " ".join(record.lang for record in records) == "en en en en zh und und pt pt"
     assert len(caplog.records) == 1
     assert "'pt'" in caplog.text
+
+
+def test_language_names_and_long_codes():
+    given = "ara ces cze ger baq per pes Farsi Persian cmn Catalan swe por iw"
+    codes = [make_record("x", lang=lang).lang for lang in given.split()]
+    assert " ".join(codes) == "ar cs cs de eu fa fa fa fa zh ca sv por iw"
 
 
 def test_running_numbers_avoid_given_ids(read):
@@ -213,9 +302,11 @@ BAD_LINES = {
     '{"answer": null}': "the answer is null",
     '{"answer": true}': "must be text",
     '{"answer": ["a"]}': "must be text",
+    '{"answer": {"text": "a", "by": "b"}, "question": {"text": "c", "by": "d"}}': "must be text",
+    '{"question": "q", "data": []}': "the answer is missing",
     '{"answer": "a", "answer": "b"}': "appears twice",
     '{"answer": "a", "Answer": "b"}': "could be the answer",
-    '{"answer": "a", "context": [{"text": "t"}]}': "list of texts",
+    '{"answer": "a", "context": [{"body": "t"}]}': "list of texts",
     '{"answer": "a", "id": "1"}': "repeats that of .*line 1",
     '{"answer": "a", "id": [1]}': "the id must be",
     '{"answer": "a", "lang": 3}': "lang must be",
@@ -253,6 +344,10 @@ def test_a_bad_record_is_named_or_skipped(read, line):
         ("id,answer,context\n1,a\nb,c\n", "line 2: the row has 2 cells"),
         ('id,answer\n1,"open\n2,b\n', "line 2: a quoted cell .*line 3"),
         ("Title\nid,reply\n1,a\n", "line 2: the answer is missing.*'id', 'reply'"),
+        ("Title\n,prompt,reply\n0,a,b\n1,c,Answer\n", "line 2: the answer is missing.*'reply'"),
+        ('prompt,reply\nq,"So:\nAnswer\nid|answer\n42"\n', "line 1: the answer is missing"),
+        ('answer,"a\nb"\nx,y,z\n', "line 3: the row has 3 cells"),
+        ("| id | answer |\n|---|---|\n| 1 | a | b |\n", "line 3: the row has 3 .*Write a bar"),
         ("answer,answer\na,b\n", "line 1: two columns"),
         ('[\n{"answer": "a"},\n{"answer": null}\n]', "line 3, record 2: the answer is null"),
         ('[\n{"answer": "a"},\n', "line 3: broken JSON: it ends too early"),
@@ -291,6 +386,11 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(sources, "LONGEST_LINE", 20)
     with pytest.raises(InputError, match="line 2: the line is over the limit"):
         read("answer\n" + "a" * 30)
+    assert read(json.dumps(ROWS)) == RECORDS
+    monkeypatch.setattr(json_rows, "LONGEST_DOCUMENT", 200)
+    for array in (json.dumps(ROWS), ARRAY):
+        with pytest.raises(InputError, match="200 characters"):
+            read(array)
 
 
 @pytest.mark.parametrize(("header", "row"), [("", '{{"answer": "{}"}}'), ("answer", "{}")])

@@ -17,7 +17,7 @@ from halluspan.io.writers import record_row, with_columns
 
 _FILES = typer.Argument(
     metavar="FILE...",
-    help="JSON Lines, JSON, CSV, TSV or Parquet files, folders of them, or - for standard input.",
+    help="JSON Lines, JSON, CSV, TSV, Parquet or .xlsx files, folders, or - for standard input.",
     show_default=False,
 )
 Files = Annotated[list[Path], _FILES]
@@ -27,7 +27,7 @@ Column = Annotated[
     typer.Option(
         "--column",
         metavar="FIELD=NAME",
-        help="The column that holds a field, as in answer=reply. Can be repeated.",
+        help="A field's column or path, as in answer=reply or context=hits.text. Can be repeated.",
     ),
 ]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Skip bad records, and list them.")]
@@ -44,11 +44,11 @@ log = logging.getLogger(__name__)
 class Inputs:
     """Records that have all been checked. Each iteration streams them from their files again."""
 
-    def __init__(self, reader: RecordReader, skip_bad: bool) -> None:
+    def __init__(self, reader: RecordReader, skip_bad: bool, needs_context: bool = False) -> None:
         self._reader, self._stamps = reader, _stamps(reader)
         self.skipped: list[str] = []
         content, self._count = hashlib.sha256(), 0
-        for record in reader.records(self.skipped if skip_bad else None):
+        for record in reader.records(self.skipped if skip_bad else None, needs_context):
             for row in (record_row(record), with_columns({}, record)):
                 content.update(json_text(row).encode())
             self._count += 1
@@ -77,11 +77,12 @@ def open_inputs(
     encoding: str | None = None,
     *,
     labelled: bool = False,
+    needs_context: bool = False,
 ) -> Iterator[Inputs]:
     """Check all input, so that a fault in the last line shows before a model loads."""
     columns = parse_columns(column)
     with open_reader(files, columns=columns, labelled=labelled, encoding=encoding) as reader:
-        inputs = Inputs(reader, skip_bad)
+        inputs = Inputs(reader, skip_bad, needs_context)
         for fault in inputs.skipped:
             log.warning("Skipped %s", fault)
         if inputs.skipped:

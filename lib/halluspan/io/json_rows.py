@@ -30,20 +30,17 @@ _DECODER = json.JSONDecoder(parse_float=Written.parse, object_pairs_hook=_unique
 
 
 def json_rows(source: InputFile) -> Iterator[Row]:
-    return _document(source) if _is_document(first_lines(source)) else _lines(source)
+    """A document's first record starts an array, or runs over several lines."""
+    head = first_lines(source) or [""]
+    has_record = any(line.startswith("{") and line.endswith(("}", "},")) for line in head)
+    is_document = head[0].startswith("[") or (head[0].startswith("{") and not has_record)
+    return _document(source) if is_document else _lines(source)
 
 
 def first_lines(source: InputFile) -> list[str]:
     """The first two lines that are neither blank nor remarks."""
-    lines = (line.strip(BLANK) for line in source.lines())
+    lines = (line.strip(BLANK) for line in source.lines(LONGEST_DOCUMENT))
     return list(islice((line for line in lines if line and not line.startswith(_REMARKS)), 2))
-
-
-def _is_document(head: list[str]) -> bool:
-    """Whether the first record starts an array or runs over several lines."""
-    if not head or not head[0].startswith("{"):
-        return bool(head) and head[0].startswith("[")
-    return not any(line.startswith("{") and line.endswith(("}", "},")) for line in head)
 
 
 def _lines(source: InputFile) -> Iterator[Row]:
@@ -90,7 +87,7 @@ def _document(source: InputFile) -> Iterator[Row]:
 
 def _whole(source: InputFile) -> str:
     lines, size = [], 0
-    for line in source.lines():
+    for line in source.lines(LONGEST_DOCUMENT):
         lines.append(line)
         if (size := size + len(line)) > LONGEST_DOCUMENT:
             raise InputError(

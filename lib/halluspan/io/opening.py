@@ -11,12 +11,13 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
+from urllib.parse import unquote
 
 from halluspan.errors import InputError
-from halluspan.io.encoding import code_page, unicode_encoding
 from halluspan.io.limits import LONGEST_LINE
 
 STDIN = "-"
@@ -26,6 +27,15 @@ SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".parquet")
 BLANK = " \t\r\n\xa0\ufeff\x00\x1a"
 """White space, and what joining or padding files leaves between records."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_WIDE = {
+    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "utf-16-le": rb"(?s)(..)*?([^\0]\0){3}",
+    "utf-16-be": rb"(?s)(..)*?(\0[^\0]){3}",
+}
+"""How a file starts. Without a mark, chardet mistakes the byte order of tables with few spaces."""
+_ENCODINGS = "utf-8 utf-8-sig gb18030 iso8859-2 cp932 cp1250 cp1251 cp1252 cp1253 cp1255 cp1256"
+"""With every rare code page to choose from, chardet misreads more short tables."""
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +53,17 @@ class InputFile:
     name: str
     path: Path
     encoding: str | None = None
+    partition: dict[str, str | None] = field(default_factory=dict)
+    """The cells that its folders' names hold, as in `lang=en/part-0.parquet`."""
+    noticed: set[str] = field(default_factory=set)
 
     def place(self, line: int) -> str:
         return f"{self.name}, line {line}"
+
+    def notice(self, message: str) -> None:
+        if message not in self.noticed:
+            self.noticed.add(message)
+            log.warning("%s", message)
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -60,16 +78,16 @@ class InputFile:
         except PermissionError:
             raise InputError(f"{self.name}: no permission to read it") from None
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, longest: int | None = None) -> Iterator[str]:
         """Each line with its own ending. Bytes that do not decode are left for `text_fault`."""
-        self.encoding = self.encoding or self._find_encoding()
+        self.encoding, longest = self.encoding or self._find_encoding(), longest or LONGEST_LINE
         with self.binary() as file:
             number = 1
             try:
                 text = io.TextIOWrapper(file, self.encoding, "surrogateescape", newline="")
-                while line := text.readline(LONGEST_LINE + 1):
-                    if len(line) > LONGEST_LINE:
-                        cause = f"the line is over the limit of {LONGEST_LINE:,} characters"
+                while line := text.readline(longest + 1):
+                    if len(line) > longest:
+                        cause = f"the line is over the limit of {longest:,} characters"
                         raise InputError(f"{self.place(number)}: {cause}")
                     yield line.lstrip("\ufeff") if number == 1 else line
                     number += 1
@@ -89,19 +107,27 @@ class InputFile:
         return None
 
     def _find_encoding(self) -> str:
+        """Judged by the first lines outside ASCII, however late in the file they come."""
         with self.binary() as file:
-            if name := unicode_encoding(file):
-                return name
+            head = file.read(4096)
+            if wide := [name for name, start in _WIDE.items() if re.match(start, head)]:
+                return wide[0]
             file.seek(0)
-            if not (found := code_page(file)):
-                raise InputError(
-                    f"{self.name}: not UTF-8 text, and its encoding is unclear. "
-                    "Save it as UTF-8, or name its encoding with --encoding"
-                )
-        log.warning(
-            "%s: read as %s, as in '%s'. If that is wrong, use --encoding.", self.name, *found
-        )
-        return found[0]
+            lines = iter(lambda: file.readline(1024), b"")
+            sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
+        # chardet would take UTF-8 with one damaged word for a code page, and garble the others.
+        words = [word for word in sample.split() if not word.isascii()]
+        sound = sum(word.decode(errors="ignore").encode() == word for word in words)
+        if 5 * sound >= len(words):
+            return "utf-8"
+        import chardet
+
+        found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
+        if not (name := found["encoding"]):
+            raise InputError(f"{self.name}: not text. If it is, name its encoding with --encoding")
+        seen = f"read as {name}, as in {b' '.join(words)[:40].decode(name, 'replace')!r}"
+        self.notice(f"{self.name}: {seen}. If that is wrong, use --encoding.")
+        return name
 
 
 def suffix(path: Path | str) -> str:
@@ -110,9 +136,26 @@ def suffix(path: Path | str) -> str:
 
 
 def data_files(folder: Path) -> list[Path]:
-    """A folder's own data files, sorted, without hidden files and Office's lock files."""
-    found = (path for path in folder.iterdir() if suffix(path) in SUFFIXES and path.is_file())
-    return sorted(path for path in found if not path.name.startswith((".", "~$")))
+    """A folder's own data files; failing those, its workbooks or its `KEY=VALUE` folders' files.
+
+    A workbook beside a CSV file is usually its original. Hidden and lock files are left out.
+    """
+    paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    return (
+        [path for path in paths if suffix(path) in SUFFIXES and path.is_file()]
+        or [path for path in paths if suffix(path) == ".xlsx" and path.is_file()]
+        or [
+            file
+            for path in paths
+            if "=" in path.name and path.is_dir()
+            for file in data_files(path)
+        ]
+    )
+
+
+def _partition(folders: Path) -> dict[str, str | None]:
+    pairs = (map(unquote, name.split("=", 1)) for name in folders.parts)
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
 
 
 @contextmanager
@@ -139,8 +182,14 @@ def open_sources(
                 raise InputError(f"{given[:300]}: no such file or folder")
             elif path.is_dir():
                 if not (files := data_files(path)):
-                    raise InputError(f"{given}: the folder has no {', '.join(SUFFIXES)} file")
-                sources += [InputFile(str(file), file, encoding) for file in files]
+                    raise InputError(
+                        f"{given}: the folder has no {', '.join(SUFFIXES)} or .xlsx file"
+                    )
+                for book in sorted(set(path.glob("[!.~]*.xlsx")) - set(files)):
+                    log.warning("%s is not read, since the folder has other data files.", book)
+                for file in files:
+                    cells = _partition(file.parent.relative_to(path))
+                    sources.append(InputFile(str(file), file, encoding, cells))
             elif path.is_file():
                 sources.append(InputFile(given, path, encoding))
             elif path.is_char_device() and path.resolve() != Path(os.devnull):

@@ -9,19 +9,22 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
 from halluspan.data.languages import language_code
 from halluspan.data.records import LANGUAGES, NO_LANGUAGE, Record
 from halluspan.errors import InputError
-from halluspan.io.columns import Columns, Extra
+from halluspan.io.columns import Columns, Extra, listed
+from halluspan.io.exports import Fields, find_fields
 from halluspan.io.labels import parse_labels
 from halluspan.io.opening import InputFile, Row, open_sources
 from halluspan.io.rows import file_rows, is_frame, memory_rows
-from halluspan.io.values import as_text, plain, shown
+from halluspan.io.values import as_text, is_blank, plain, shown
 
 NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
+_CHOOSE = "To read a column as the context, give --column context=NAME."
 
 log = logging.getLogger(__name__)
 
@@ -33,14 +36,16 @@ def read_records(
     labelled: bool = False,
     skipped: list[str] | None = None,
     encoding: str | None = None,
+    needs_context: bool = False,
 ) -> Iterator[Record]:
     """Records from a path, a folder, "-", several of those, a DataFrame, or dicts or records.
 
     `columns` maps a field to the column that holds it. `labelled` requires labels. With
     `skipped`, each bad record's place and fault is added to that list and not raised.
+    `needs_context` gives a notice if the evidence in a file or DataFrame may be going unread.
     """
     with open_reader(source, columns=columns, labelled=labelled, encoding=encoding) as reader:
-        yield from reader.records(skipped)
+        yield from reader.records(skipped, needs_context)
 
 
 def make_record(
@@ -88,12 +93,17 @@ class RecordReader:
         self, files: list[InputFile], items: Any, columns: Columns, labelled: bool
     ) -> None:
         self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
-        self._noticed: set[str] = set()
+        self._notice = cache(log.warning)
         self._given_ids: set[str] | None = None
 
-    def records(self, skipped: list[str] | None = None) -> Iterator[Record]:
+    def records(
+        self, skipped: list[str] | None = None, needs_context: bool = False
+    ) -> Iterator[Record]:
+        needs_context = needs_context and bool(self.files or is_frame(self._items))
         places: dict[str, str] = {}
-        unused, header = dict(self._columns.chosen), None
+        unmet, header = dict(self._columns.chosen), None
+        unused: dict[str, None] = {}
+        has_context = False
         number = 0
         for position, row in enumerate(self._rows(), 1):
             try:
@@ -113,16 +123,25 @@ class RecordReader:
             places[key] = row.place
             if not isinstance(row.cells, Record):
                 header = header or row
-                unused = {field: name for field, name in unused.items() if field not in fields}
+                unmet = {
+                    field: name for field, name in unmet.items() if field not in fields.columns
+                }
+            has_context = has_context or not is_blank(record.context)
+            unused |= dict.fromkeys(fields.unused if len(unused) < 100 else ())
+            for column in fields.spare if needs_context else ():
+                self._notice(f"The evidence in {shown(column)} is not used. {_CHOOSE}")
             if record.lang not in (*LANGUAGES, NO_LANGUAGE):
                 self._notice(
                     f"Language {shown(record.lang)} is not among the benchmark's 14: "
                     "it runs, but its accuracy is not measured."
                 )
             yield record
-        if unused and header:  # a misspelt optional column would otherwise pass for absent
-            cause = self._columns.missing(next(iter(unused)), header.cells)
+        if unmet and header:  # a misspelt optional column would otherwise pass for absent
+            cause = self._columns.missing(next(iter(unmet)), header.cells)
             raise InputError(f"{header.place}: {cause}")
+        if needs_context and places and not has_context:
+            hint = f" Columns not used: {listed(unused)}. {_CHOOSE}" if unused else ""
+            self._notice(f"No record has a context, so right answers may be marked too.{hint}")
 
     def _rows(self) -> Iterator[Row]:
         for file in self.files:
@@ -132,7 +151,7 @@ class RecordReader:
             yield from chain(first, rows)
         yield from memory_rows(self._items, self._columns)
 
-    def _record(self, row: Row) -> tuple[Record, dict[str, str]]:
+    def _record(self, row: Row) -> tuple[Record, Fields]:
         if isinstance(given := row.cells, Record):
             cells = {name: getattr(given, name) for name in ("answer", "question", "context")}
             cells |= {"id": given.id, "lang": given.lang}
@@ -159,13 +178,9 @@ class RecordReader:
         if isinstance(row.cells, Record):
             return row.cells.id
         cells = cells_of(row)
+        cells |= self._columns.nested(cells)
         fields = self._columns.match(cells)
         return parse_id(cells[fields["id"]]) if "id" in fields else ""
-
-    def _notice(self, message: str) -> None:
-        if message not in self._noticed:
-            self._noticed.add(message)
-            log.warning("%s", message)
 
 
 def cells_of(row: Row) -> dict[str, Any]:
@@ -192,18 +207,20 @@ def id_key(value: str | int) -> str:
     return str(value).strip()
 
 
-def _parse(row: Row, columns: Columns) -> tuple[Record, dict[str, str]]:
+def _parse(row: Row, columns: Columns) -> tuple[Record, Fields]:
     cells = cells_of(row)
-    fields = columns.match(cells)
-    if "answer" not in fields:
-        raise InputError(columns.missing("answer", cells))
-    values = {field: cells[column] for field, column in fields.items()}
-    # Texts come from the row itself, where a number still has its spelling.
-    texts = {field: row.cells.get(column, cells[column]) for field, column in fields.items()}
+    fields = find_fields(cells, columns)
+    if "answer" not in (values := fields.values):
+        raise InputError(columns.missing("answer", cells | dict.fromkeys(fields.unused)))
+    # A number comes from the row itself, where it still has its spelling.
+    texts = {
+        field: value if isinstance(value, str) else row.cells.get(fields.columns[field], value)
+        for field, value in values.items()
+    }
     record = make_record(
         texts["answer"], texts.get("question"), texts.get("context"), values.get("lang")
     )
     labels = parse_labels(values.get("hard_labels"), values.get("soft_labels"), len(record.answer))
-    extra = Extra({name: value for name, value in cells.items() if name not in fields.values()})
+    extra = Extra({name: cells[name] for name in cells if name not in fields.columns.values()})
     extra.given = cells
     return replace(record, id=parse_id(values.get("id")), labels=labels, extra=extra), fields

@@ -1,48 +1,49 @@
-"""Rows from CSV and TSV. Every cell stays text, so `NA` and `007` survive.
-
-The header is the line that names the most known columns, and it settles the delimiter too.
-That skips titles, and it cannot be fooled by commas in answers as counting delimiters can.
-"""
+"""Rows from CSV, TSV and Markdown tables. Every cell stays text, so `NA` and `007` survive."""
 
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from halluspan.errors import InputError
 from halluspan.io.columns import Columns
+from halluspan.io.header import HEADER_LINES, Header, choose_header, column_names, merit
 from halluspan.io.limits import LONGEST_LINE
 from halluspan.io.opening import BLANK, InputFile, Row
 
 DELIMITERS = ",\t;|"
-HEADER_LINES = 100
 _LONGEST_HEADER = 100_000
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
-
-
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    cells: list[str]
+_RULE = re.compile(r"\s*+\|?+(?:\s*+:?-++:?\s*+\|?)++\s*")
 
 
 def table_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    if not (header := _find_header(source, columns, needed)):
+    if not (header := choose_header(list(_first_rows(source, columns, needed)), columns, needed)):
         return
-    names = _names(header.cells)
+    if not merit(header, columns, needed).has_needed:
+        raise InputError(f"{source.place(header.line)}: {columns.missing(needed, header.names)}")
+    lines, names = islice(source.lines(), header.last_line, None), header.names
+    rule = next(islice(source.lines(), header.last_line, None), "")
+    if header.delimiter == "|" and "|" in rule and _RULE.fullmatch(rule):
+        reader, names = csv.reader(map(_markdown_as_csv, lines)), names[not names[0] :]
+        next(reader)
+        advice = "Write a bar inside a cell as \\|"
+    else:
+        advice = f"Quote any cell that holds {header.delimiter!r} or a line break"
+        reader = csv.reader(lines, **_dialect(source, header))
     keys, width = columns.distinct(names, source.place(header.line)), len(names)
-    reader = csv.reader(islice(source.lines(), header.line, None), **_dialect(source, header))
     while True:
-        first = header.line + reader.line_num + 1
+        first = header.last_line + reader.line_num + 1
         place = source.place(first)
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            last = header.line + reader.line_num
+            last = header.last_line + reader.line_num
             reach = f" (it runs to line {last})" if last > first else ""
             fault = f"a quoted cell does not end properly{reach}. Double each quote inside a cell"
             yield Row(place, fault=fault)
@@ -51,51 +52,49 @@ def table_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Row
         if not text.strip(BLANK) and not (width == 1 and cells == [""]):
             continue
         # Files joined end to end repeat the header, and a table from a chat ends with a fence.
-        if (width > 1 and _names(cells) == names) or cells == ["```"]:
+        if (width > 1 and column_names(cells) == names) or cells == ["```"]:
             continue
         if len(cells) < width or "".join(cells[width:]).strip(BLANK):
-            fault = (
-                f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} but the header has {width}."
-                f" Quote any cell that holds {header.delimiter!r} or a line break"
-            )
-            yield Row(place, fault=fault)
+            count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
+            yield Row(place, fault=f"the row has {count} but the header has {width}. {advice}")
         else:
             yield Row(place, dict(zip(keys, cells, strict=False)), source.text_fault(text))
 
 
-def _names(cells: list[str]) -> list[str]:
-    names = [cell.strip(BLANK) for cell in cells]
-    while names and not names[-1]:
-        names.pop()
-    return [name.strip('"') for name in names]
+def _first_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Header]:
+    """Each row as its best delimiter splits it. A tie goes to the shape of the row above."""
+    head = [line[:_LONGEST_HEADER] for line in islice(source.lines(), HEADER_LINES)]
+    row, is_found = Header(0, []), False
+
+    def rank(way: Header) -> tuple[Any, ...]:
+        fits = way.delimiter == row.delimiter and len(way.cells) == len(row.cells)
+        return merit(way, columns, needed), fits, len(way.cells)
+
+    while (start := row.last_line) < len(head):
+        row = max((_row(head, start, delimiter) for delimiter in DELIMITERS), key=rank)
+        yield row
+        is_found = is_found or merit(row, columns, needed).has_needed
+        # What follows is inside a cell, and an answer can hold a table of its own.
+        if is_found and head[start].count('"') % 2:
+            return
 
 
-def _find_header(source: InputFile, columns: Columns, needed: str) -> _Header | None:
-    def merit(header: _Header) -> tuple[bool, int, bool]:
-        fields = columns.fields(_names(header.cells))
-        return needed in fields, len(fields), len(header.cells) > 1
-
-    candidates: list[_Header] = []
-    for number, line in enumerate(islice(source.lines(), HEADER_LINES), 1):
-        if line.strip(BLANK):
-            start = [line[:_LONGEST_HEADER]]
-            ways = [_Header(number, d, next(csv.reader(start, delimiter=d))) for d in DELIMITERS]
-            candidates.append(max(ways, key=lambda way: (merit(way), len(way.cells))))
-            # What follows is inside a cell, and an answer can hold a table of its own.
-            if line.count('"') % 2 and any(merit(header)[0] for header in candidates):
-                break
-    if not candidates:
-        return None
-    header = max(candidates, key=merit)
-    if not merit(header)[0]:
-        if not merit(header)[1]:
-            header = candidates[0]
-        cause = columns.missing(needed, _names(header.cells))
-        raise InputError(f"{source.place(header.line)}: {cause}")
-    return header
+def _row(head: list[str], start: int, delimiter: str) -> Header:
+    reader = csv.reader(head[start:], delimiter=delimiter, strict=True)
+    with suppress(csv.Error):
+        return Header(start + 1, next(reader), delimiter, start + reader.line_num)
+    return Header(
+        start + 1, next(csv.reader([head[start]], delimiter=delimiter)), delimiter, start + 1
+    )
 
 
-def _dialect(source: InputFile, header: _Header) -> dict[str, Any]:
+def _markdown_as_csv(line: str) -> str:
+    cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line.strip(BLANK)))
+    texts = (cell.strip().replace("\\|", "|").replace('"', '""') for cell in cells)
+    return ",".join(f'"{text}"' for text in texts) if line.strip(BLANK) else ""
+
+
+def _dialect(source: InputFile, header: Header) -> dict[str, Any]:
     if len(header.cells) == 1:  # one column: commas and semicolons are text
         return {"delimiter": "\uffff", "strict": True}
     plain = header.delimiter == "\t" and _quotes_are_text(source, header)
@@ -107,10 +106,10 @@ def _dialect(source: InputFile, header: _Header) -> dict[str, Any]:
     }
 
 
-def _quotes_are_text(source: InputFile, header: _Header) -> bool:
+def _quotes_are_text(source: InputFile, header: Header) -> bool:
     """Whether a TSV is the plain kind: a record per line, and cells like `"Emma" is a novel`."""
     stray = False
-    for line in islice(source.lines(), header.line, None):
+    for line in islice(source.lines(), header.last_line, None):
         if line.strip(BLANK):
             cells = line.rstrip("\r\n").split("\t")
             if len(cells) != len(header.cells):
