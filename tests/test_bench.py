@@ -2,15 +2,20 @@
 
 import subprocess
 import sys
+from itertools import cycle
 
 import pytest
-import tiny
 import torch
+from tokenizers import Tokenizer
 
-from halluspan.bench import detection, shapes
+from halluspan.bench import detection, gpu, shapes, timing
 from halluspan.bench.timing import peak_megabytes
 from halluspan.datasets.sample import BUNDLED, load_sample
 from halluspan.detector import Detector
+from halluspan.errors import HalluspanError
+from halluspan.features.activations import GPU_BATCH_TOKENS
+from halluspan.features.config import FeatureConfig
+from halluspan.features.extractor import Extractor
 
 RECORDS = load_sample()[32:36]
 
@@ -23,23 +28,55 @@ def test_peak_memory_counts_what_is_held_at_once():
     assert peak_megabytes(work, torch.device("cpu")) == pytest.approx(4, abs=0.01)
 
 
-def test_random_weights_go_through_extraction_and_training():
-    report = shapes.measure(tiny.LLAMA, RECORDS, repeats=1, long=512)
-    assert report["features"] == 199 and report["difference_fp32"] < 1e-3
-    assert report["memory_ratio_fp32"] < 0.5
-    assert {"speedup_fp32", "speedup_tuned", "head_training_tokens_per_second"} < set(report)
+def test_the_gpu_check_goes_through_on_the_cpu_with_tiny_shapes():
+    report = gpu.check(tiny=True)
+    assert {name.rpartition("_")[0] for name in report["parity"]} == set(shapes.FAMILIES)
+    assert report["tiny"]["features"] == 199 and 0 < report["tiny"]["difference_fp32"] < 1e-3
+    assert report["tiny"]["memory_ratio_fp32"] < 0.9
+    with pytest.raises(HalluspanError, match="no GPU"):
+        gpu.check(tiny=False)
 
 
-def test_detection_and_growth_report_their_ratios(tiny_detector):
-    detector = Detector.load(tiny_detector)
-    report = detection.measure(detector, RECORDS, 1) | detection.measure_growth(
-        detector, RECORDS, 1
-    )
-    assert report["mean_difference_from_fp32"] == 0
-    assert report["speedup"] == pytest.approx(
-        report["records_per_second"] / report["records_per_second_pipeline"]
-    )
-    assert {"share_of_matmul_peak", "time_ratio_context", "memory_ratio_records"} < set(report)
+def test_parity_fails_on_a_device_that_computes_something_else(monkeypatch):
+    features, calls = gpu._features, iter([1, 1.01])
+    monkeypatch.setattr(gpu, "_features", lambda *given: features(*given) * next(calls))
+    with pytest.raises(HalluspanError, match=r"bert in fp32 is 0\.01 off"):
+        gpu.parity()
+
+
+def test_a_gpus_groups_fill_its_batches_at_llamas_width(decoder):
+    extractor = Extractor(FeatureConfig(backbone=decoder, precision="fp32"))
+    extractor.reader.widths, extractor.device = {"all": 172_089}, torch.device("cuda")
+    group = next(extractor.groups(cycle([extractor.prepare(RECORDS[0])])))
+    assert sum(len(example.windows[0].ids) for example in group) > GPU_BATCH_TOKENS
+
+
+def test_timing_waits_for_the_card_in_use(monkeypatch):
+    waited = []
+    monkeypatch.setattr(timing, "pick_device", lambda: torch.device("cuda:1"))
+    monkeypatch.setattr(torch.accelerator, "synchronize", waited.append)
+    timing.medians({"": list}, 1)
+    assert waited == [torch.device("cuda:1")]
+
+
+def test_detection_reports_each_ratio_the_right_way_round(tiny_detector, monkeypatch):
+    def medians(contenders, repeats):
+        seconds = {"ours": 2, "peer": 3, "backbone": 5, "pipeline": 7, "records": 9}
+        return {name: (work(), seconds.get(name, 1))[1] for name, work in contenders.items()}
+
+    monkeypatch.setattr(detection, "medians", medians)
+    detector = Detector.load(tiny_detector, precision="bf16")
+    tokenizer = Tokenizer.from_file(str(detector.extractor.checkpoint.folder / "tokenizer.json"))
+    shape = shapes.FAMILIES["modernbert"] | {"vocab_size": 60_000}
+    peer = detection.Peer(torch.device("cpu"), tokenizer, **shape)
+    report = detection.measure(detector, RECORDS, 1, peer)
+    assert 0 < report["mean_difference_from_fp32"] < 0.02
+    ratios = [report[f"speedup{over}"] for over in ("_over_peer", "_over_backbone", "")]
+    assert (ratios, report["records_per_second"]) == ([1.5, 2.5, 3.5], 2)
+    per_token = 2 * 3 * (4 * 32 * 32 + 2 * 32 * 64)
+    expected = per_token * report["tokens_per_record"] * 2 / (2 * 1536**3)
+    assert report["share_of_matmul_peak"] == pytest.approx(expected)
+    assert detection.measure_growth(detector, RECORDS, 1)["time_ratio_records"] == 9
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["score", *[str(BUNDLED / "sample.jsonl")] * 2]])

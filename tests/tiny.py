@@ -43,61 +43,21 @@ def encoder(folder):
     return str(folder)
 
 
-LLAMA = {
-    "vocab_size": 1500,
-    "hidden_size": 32,
-    "num_hidden_layers": 3,
-    "num_attention_heads": 2,
-    "intermediate_size": 64,
-}
-
-
 def decoder(folder):
-    from halluspan.bench.shapes import random_llama
+    from halluspan.bench.shapes import TINY, random_llama
 
-    return random_llama(LLAMA, folder)
-
-
-_SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
-_WIDE = _SIZES | {"intermediate_size": 64}
-_DECODER = _WIDE | {"num_key_value_heads": 1, "head_dim": 16}
-DEBERTA = _WIDE | {
-    "relative_attention": True,
-    "position_buckets": 32,
-    "share_att_key": True,
-    "pos_att_type": ["p2c", "c2p"],
-    "position_biased_input": False,
-    "norm_rel_ebd": "layer_norm",
-    "initializer_range": 0.2,
-}
-FAMILIES = {
-    "bert": _WIDE,
-    "deberta-v2": DEBERTA,
-    "distilbert": _SIZES | {"hidden_dim": 64},
-    "eurobert": _DECODER | {"mask_token_id": 3},
-    "gemma": _DECODER,
-    "gemma2": _DECODER,
-    "gemma3_text": _DECODER,
-    "gpt2": _SIZES,
-    "modernbert": _WIDE | {"cls_token_id": 0, "sep_token_id": 2},
-    "qwen2": _DECODER,
-    "qwen3": _DECODER,
-}
+    return random_llama(TINY, folder)
 
 
 def family(model_type, encoder, folder, **settings):
     """A random model of another family, with the tiny encoder's tokenizer."""
-    import torch
     import transformers
 
-    shared = {"pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2}
-    shared["vocab_size"] = transformers.AutoConfig.from_pretrained(encoder).vocab_size
-    settings = shared | FAMILIES.get(model_type, {}) | settings
-    torch.manual_seed(0)
-    model = transformers.AutoModel.from_config(
-        transformers.AutoConfig.for_model(model_type, **settings)
-    )
-    model.save_pretrained(folder)
+    from halluspan.bench.shapes import FAMILIES, random_model
+
+    size = transformers.AutoConfig.from_pretrained(encoder).vocab_size
+    settings |= {"vocab_size": size, "pad_token_id": 1}
+    random_model(model_type, FAMILIES.get(model_type, {}) | settings, folder)
     shutil.copy(f"{encoder}/tokenizer.json", folder)
     return str(folder)
 

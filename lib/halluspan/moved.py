@@ -31,7 +31,9 @@ MOVED = {
     "probe.fitting": "probe.trainer probe.calibration",
     "probe.training": "probe.loop probe.training_set probe.heads",
     "report.escape": "text",
+    "report.figures": "report.plots",
     "report.highlight": "highlight",
+    "report.paper_tables": "report.appendix report.compare report.wide",
     "report.result": "result",
     "report.results": "report.outcomes",
 }

@@ -9,6 +9,7 @@ import torch
 from halluspan.backbone import anatomy
 from halluspan.backbone.deberta import Deberta
 from halluspan.backbone.loading import load_model
+from halluspan.bench.shapes import FAMILIES
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.features.config import FeatureConfig
@@ -16,12 +17,12 @@ from halluspan.features.extractor import Extractor
 from halluspan.probe import adapters
 from halluspan.probe.config import AdapterConfig
 
-CAUSAL = {"gemma", "gemma2", "gemma3_text", "gpt2", "qwen2", "qwen3"}
+CAUSAL = {"gemma", "gemma2", "gemma3_text", "gpt2", "llama", "qwen2", "qwen3"}
 CONTEXT = "The bridge opened in 1937. " * 9
 RECORDS = [Record("It opened in 1942.", "When?", CONTEXT), Record("In 1942.", "When?", CONTEXT)]
 
 
-@pytest.fixture(scope="module", params=tiny.FAMILIES)
+@pytest.fixture(scope="module", params=FAMILIES)
 def config(request, encoder, tmp_path_factory):
     folder = tiny.family(request.param, encoder, tmp_path_factory.mktemp(request.param))
     return FeatureConfig(backbone=folder, precision="fp32")
@@ -44,9 +45,10 @@ def test_the_hooks_read_what_they_name(config):
     # The norm after attention sees the residual with attention's output added.
     middle = before + found["blocks.1.hook_attn_out"]
     family = model.config.model_type
-    centred = family in ("bert", "deberta-v2", "distilbert", "gpt2", "modernbert")
+    after_sublayer = family in ("bert", "deberta-v2", "distilbert", "xlm-roberta")
+    centred = after_sublayer or family in ("gpt2", "modernbert")
     scale = (middle - centred * middle.mean(1, keepdim=True)).square().mean(1).sqrt()
-    norm = "ln1" if family in ("bert", "deberta-v2", "distilbert") else "ln2"
+    norm = "ln1" if after_sublayer else "ln2"
     torch.testing.assert_close(found[f"blocks.1.{norm}.hook_scale"][:, 0], scale, atol=1e-3, rtol=0)
 
 
@@ -96,7 +98,7 @@ def test_another_variant_of_deberta_goes_through_transformers(encoder, tmp_path)
 
 
 def test_an_unsupported_family_says_so_until_it_has_an_entry(encoder, tmp_path, monkeypatch):
-    sizes = tiny.FAMILIES["bert"]
+    sizes = FAMILIES["bert"]
     config = FeatureConfig(backbone=tiny.family("gpt_neox", encoder, tmp_path, **sizes))
     with pytest.raises(InputError, match=r"GPTNeoXModel is not a supported backbone.*ANATOMIES"):
         named(Extractor(config), RECORDS[0])

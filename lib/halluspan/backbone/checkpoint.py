@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -71,13 +71,23 @@ def locate(name: str, revision: str | None = None) -> Checkpoint:
     if not local:
         return Checkpoint(name, folder, folder.name)
     files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
-    found = digest([file_digest(path) for path in files])[:40]
+    found = digest([_digest(path, _stamp(path)) for path in files])[:40]
     if revision not in (None, found):
         raise HalluspanError(
             f"The backbone in {folder.resolve()} is at revision {found}, but revision {revision} "
             "is needed. Restore those files, or train again on these."
         )
     return Checkpoint(str(folder.resolve()), folder, found)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    return path.stat().st_size, path.stat().st_ctime_ns
+
+
+@cache
+def _digest(path: Path, stamp: object) -> str:
+    """Once per state of the file: a run looks for its backbone many times, and it is large."""
+    return file_digest(path)
 
 
 def _missing(folder: Path) -> list[str]:

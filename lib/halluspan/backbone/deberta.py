@@ -20,6 +20,7 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
+BAND = 80
 _V3 = {
     "model_type": "deberta-v2",
     "hidden_act": "gelu",
@@ -85,21 +86,27 @@ class Block(nn.Module):
         return self.output.LayerNorm(self.output.dense(gelu(self.intermediate.dense(x))) + x)
 
     def _attend(self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-        length, middle = query.shape[1], self.position_keys.shape[2] // 2
-        near = slice(middle - length + 1, middle + length + 1)
-        bias = _by_distance(query @ self.position_keys[..., near].to(query.dtype))
-        bias = bias + _by_distance(key @ self.position_queries[..., near].to(key.dtype)).mT
+        bias = _by_distance(query, self.position_keys)
+        bias += _by_distance(key, self.position_queries).mT
         mixed = scaled_dot_product_attention(
             query[None], key[None], value[None], bias[None], scale=self.scale
         )
         return mixed[0].transpose(0, 1)
 
 
-def _by_distance(scores: torch.Tensor) -> torch.Tensor:
-    """From (heads, L, 2L) to (heads, L, L): entry (i, j) is column L - 1 - i + j of row i."""
-    length = scores.shape[1]
-    shifted = scores.flatten(1)[:, length - 1 : -1]
-    return shifted.unflatten(1, (length, 2 * length - 1))[..., :length]
+def _by_distance(vectors: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    """(heads, L, L): entry (i, j) is vector i times the position at the distance j - i.
+
+    A band of n rows meets only L + n distances, and each row's are one column left of the last's.
+    """
+    length, middle, bands = vectors.shape[1], positions.shape[2] // 2, []
+    for rows in vectors.split(BAND, dim=1):
+        count = rows.shape[1]
+        scores = rows @ positions[..., middle - count + 1 : middle + length + 1].to(rows.dtype)
+        shifted = scores.flatten(1)[:, count - 1 : -1].unflatten(1, (count, length + count - 1))
+        bands.append(shifted[..., :length])
+        middle -= count
+    return torch.cat(bands, dim=1)
 
 
 class Deberta(nn.Module):

@@ -1,7 +1,7 @@
-"""`detect` beside the transformers pipeline and the machine's matrix rate, and its growth."""
+"""`detect` beside its peer, its backbone in transformers and the matrix rate; and its growth."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
@@ -12,36 +12,79 @@ import psutil
 import torch
 
 from halluspan.backbone.int8 import Int8Matrix, quantise
+from halluspan.backbone.loading import load_model
 from halluspan.bench.timing import medians, peak_megabytes
 from halluspan.data.records import Record
 from halluspan.datasets.sample import load_sample
 from halluspan.detector import Detector
 
-BF16_RECORDS = 4
+BF16_RECORDS = 2
 """Few, because bf16 is very slow on a processor that has to emulate it."""
+PEER_TOKENIZER = "openai-community/gpt2"
+"""Like the peer's own, a byte-level BPE of 50,000 English pieces."""
 
 
 def _detect(detector: Detector, records: Iterable[Record]) -> None:
     deque(detector.stream(records), maxlen=0)
 
 
-def measure(detector: Detector, records: Sequence[Record], repeats: int) -> dict[str, Any]:
+def _whole_text(record: Record) -> str:
+    return f"{record.context}\n{record.question}\n{record.answer}"
+
+
+class Peer:
+    """LettuceDetect's base model with random weights: in fp32, one whole text at a time."""
+
+    def __init__(self, device: torch.device, tokenizer: Any = None, **shape: Any) -> None:
+        import transformers
+        from huggingface_hub import hf_hub_download
+        from tokenizers import Tokenizer
+
+        self.tokenizer = tokenizer or Tokenizer.from_file(
+            hf_hub_download(PEER_TOKENIZER, "tokenizer.json")
+        )
+        config = transformers.ModernBertConfig(**shape)
+        self.model = transformers.ModernBertForTokenClassification(config).eval().to(device)
+
+    def ids(self, record: Record) -> list[int]:
+        return self.tokenizer.encode(_whole_text(record)).ids
+
+    def __call__(self, records: Iterable[Record]) -> None:
+        _one_at_a_time(self.model, map(self.ids, records))
+
+
+@torch.no_grad()
+def _one_at_a_time(model: Any, inputs: Iterable[Sequence[int]]) -> None:
+    for ids in inputs:
+        model(torch.tensor([ids], device=model.device))
+
+
+def measure(
+    detector: Detector, records: Sequence[Record], repeats: int, peer: Peer | None = None
+) -> dict[str, Any]:
     from transformers import pipeline
 
-    extractor = detector.extractor
-    exact = Detector(detector.probe, precision="fp32")
-    fast, slow = (
-        np.concatenate([r.probabilities for r in d.stream(records)]) for d in (detector, exact)
+    extractor, device = detector.extractor, detector.extractor.device
+    fast, exact = (
+        np.concatenate([result.probabilities for result in one.stream(records)])
+        for one in (detector, Detector(detector.probe, precision="fp32"))
     )
-    del exact
-
+    peer, backbone = peer or Peer(device), load_model(extractor.checkpoint.folder).to(device)
+    windows = [window.ids for record in records for window in extractor.prepare(record).windows]
     # The pipeline's classifier is untrained, and it cuts each text at the model's limit.
-    load = partial(pipeline, "token-classification", str(extractor.checkpoint.folder))
-    plain = load(device=extractor.device)
-    batched = load(device=extractor.device, dtype=torch.bfloat16, batch_size=BF16_RECORDS)
-    texts = [f"{r.context}\n{r.question}\n{r.answer}" for r in records]
-    plain(texts[0]), batched("Warm up.")
-    work = {"pipeline": partial(plain, texts), "ours": partial(_detect, detector, records)}
+    load = partial(
+        pipeline, "token-classification", str(extractor.checkpoint.folder), device=device
+    )
+    plain = load(dtype=torch.float32)
+    batched = load(dtype=torch.bfloat16, batch_size=BF16_RECORDS)
+    texts = list(map(_whole_text, records))
+    plain(texts[0]), batched("Warm up."), peer(records[:1]), _one_at_a_time(backbone, windows[:1])
+    work: dict[str, Callable[[], object]] = {
+        "ours": partial(_detect, detector, records),
+        "peer": partial(peer, records),
+        "backbone": partial(_one_at_a_time, backbone, windows),
+        "pipeline": partial(plain, texts),
+    }
     seconds = medians(work, repeats)
     few = {
         "pipeline": partial(batched, texts[:BF16_RECORDS]),
@@ -51,26 +94,30 @@ def measure(detector: Detector, records: Sequence[Record], repeats: int) -> dict
 
     short = next(record for record in load_sample() if record.lang == "en")
     one = medians({"": lambda: detector.detect(short.question, short.answer, short.context)}, 15)
-    tokens = sum(len(window.ids) for r in records for window in extractor.prepare(r).windows)
+    tokens = sum(map(len, windows))
     rate, peak = 2 * _weights(detector) * tokens / seconds["ours"], _matrix_rate(detector)
     return {
         "precision": extractor.precision,
-        "mean_difference_from_fp32": float(np.abs(fast - slow).mean()),
+        "mean_difference_from_fp32": float(np.abs(fast - exact).mean()),
+        "tokens_per_record": tokens / len(records),
+        "tokens_per_record_peer": sum(len(peer.ids(record)) for record in records) / len(records),
         "records_per_second": len(records) / seconds["ours"],
-        "records_per_second_pipeline": len(records) / seconds["pipeline"],
+        **{f"records_per_second_{n}": len(records) / seconds[n] for n in work if n != "ours"},
+        "speedup_over_peer": seconds["peer"] / seconds["ours"],
+        "speedup_over_backbone": seconds["backbone"] / seconds["ours"],
         "speedup": seconds["pipeline"] / seconds["ours"],
         "speedup_over_batched_bf16": few_seconds["pipeline"] / few_seconds["ours"],
         "matmul_peak_gops": peak / 1e9,
         "share_of_matmul_peak": rate / peak,
         "short_answer_ms": 1000 * one[""],
-        **{f"peak_mb_{name}": peak_megabytes(run, extractor.device) for name, run in work.items()},
+        **{f"peak_mb_{name}": peak_megabytes(run, device) for name, run in work.items()},
     }
 
 
 def _weights(detector: Detector) -> int:
     """The weights that each token is multiplied by. Attention and the head count as overhead."""
     modules: Any = detector.extractor.reader.backend.model.modules()
-    return sum(m.weight.numel() for m in modules if "Linear" in type(m).__name__)
+    return sum(m.in_features * m.out_features for m in modules if hasattr(m, "in_features"))
 
 
 @torch.no_grad()

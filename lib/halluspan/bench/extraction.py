@@ -12,7 +12,7 @@ from halluspan.data.records import Record
 from halluspan.errors import HalluspanError
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
-from halluspan.features.windows import Window
+from halluspan.features.windows import Example, Window
 
 WINDOW = 2048
 """As in the `paper` profile: the whole evidence fits."""
@@ -27,33 +27,36 @@ def measure(
     config = FeatureConfig(backbone=backbone, window=WINDOW)
     lens = Extractor(config.changed(backend="transformer_lens", precision="fp32"))
     ours = {"fp32": Extractor(config.changed(precision="fp32")), "tuned": Extractor(config)}
-    windows = [window for record in records for window in lens.prepare(record).windows]
+    examples = list(map(lens.prepare, records))
     bridge: Any = lens.reader.backend.model
 
-    def with_cache(some: Sequence[Window]) -> list[torch.Tensor]:
+    def with_cache(some: Sequence[Example]) -> torch.Tensor:
+        """It cannot leave out the logits, but it can be kept to one token's."""
         found = []
-        for window in some:
+        for window in (window for example in some for window in example.windows):
             ids = torch.tensor([window.ids], device=lens.device)
-            _, cache = bridge.run_with_cache(ids, names_filter=lens.names, return_type=None)
+            options = {"names_filter": lens.names, "return_type": None, "logits_to_keep": 1}
+            _, cache = bridge.run_with_cache(ids, **options)
             parts = [cache[name][0, slice(*window.answer)] for name in lens.names]
             found.append(torch.cat(parts, dim=1).cpu())
-        return found
+        return torch.cat(found)
 
     readers: dict[str, Any] = {"transformer_lens": with_cache}
-    readers |= {name: partial(extractor.reader, to_host=True) for name, extractor in ours.items()}
-    reference = torch.cat(with_cache(windows))
+    readers |= {name: partial(extracted, extractor) for name, extractor in ours.items()}
+    reference = with_cache(examples)
     report: dict[str, Any] = {
         "tuned_precision": ours["tuned"].precision,
         "features": reference.shape[1],
     }
     for name, tolerance in TOLERANCE.items():
-        report[f"difference_{name}"] = difference(torch.cat(readers[name](windows)), reference)
+        report[f"difference_{name}"] = difference(readers[name](examples), reference)
         if not report[f"difference_{name}"] < tolerance:
             raise HalluspanError(f"The {name} features disagree with TransformerLens: {report}")
 
+    windows = [window for example in examples for window in example.windows]
     report["tokens"] = tokens = sum(len(window.ids) for window in windows)
-    seconds = medians({name: partial(read, windows) for name, read in readers.items()}, repeats)
-    longest = [lengthened(windows[0], long)]
+    seconds = medians({name: partial(read, examples) for name, read in readers.items()}, repeats)
+    longest = [replace(examples[0], windows=(lengthened(windows[0], long),))]
     for name, read in readers.items():
         report[f"tokens_per_second_{name}"] = tokens / seconds[name]
         report[f"peak_mb_{name}"] = peak_megabytes(partial(read, longest), lens.device)
@@ -63,6 +66,13 @@ def measure(
             report[f"peak_mb_{name}"] / report["peak_mb_transformer_lens"]
         )
     return report | {"peak_measured_at_tokens": long}
+
+
+@torch.no_grad()
+def extracted(extractor: Extractor, examples: Sequence[Example]) -> torch.Tensor:
+    """In the groups that the store and the detector form."""
+    groups = (extractor.activations(group, to_host=True) for group in extractor.groups(examples))
+    return torch.cat([matrix for group in groups for matrix in group])
 
 
 def difference(found: torch.Tensor, reference: torch.Tensor) -> float:

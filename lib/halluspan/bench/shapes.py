@@ -1,24 +1,12 @@
-"""Llama-3.2's shapes with random weights: the `paper` profile's load, with nothing to download."""
+"""Models with random weights, which need no download: Llama-3.2's shapes, and tiny ones."""
 
-import gc
-import random
-import tempfile
-from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from halluspan.bench import extraction
-from halluspan.bench.timing import medians, peak_megabytes
-from halluspan.data.records import Record
+from halluspan.backbone.device import pick_device
 from halluspan.datasets.sample import load_sample
-from halluspan.features.config import FeatureConfig
-from halluspan.features.extractor import Extractor
-from halluspan.probe.heads import Head
-from halluspan.probe.loop import TrainingSet, train
-from halluspan.probe.recipes import PAPER
 
 _LLAMA = {"vocab_size": 128256, "intermediate_size": 8192, "num_key_value_heads": 8}
 SHAPES = {
@@ -27,12 +15,42 @@ SHAPES = {
 }
 LONG = 8192
 
+_SIZES = {"vocab_size": 1500, "hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+TINY = _SIZES | {"intermediate_size": 64}
+_DECODER = TINY | {"num_key_value_heads": 1, "head_dim": 16}
+_DEBERTA_V3 = {
+    "relative_attention": True,
+    "position_buckets": 32,
+    "share_att_key": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "position_biased_input": False,
+    "norm_rel_ebd": "layer_norm",
+    "initializer_range": 0.2,
+}
+FAMILIES: dict[str, dict[str, Any]] = {
+    "bert": TINY,
+    "deberta-v2": TINY | _DEBERTA_V3,
+    "distilbert": _SIZES | {"hidden_dim": 64},
+    "eurobert": _DECODER | {"mask_token_id": 0},
+    "gemma": _DECODER,
+    "gemma2": _DECODER,
+    "gemma3_text": _DECODER,
+    "gpt2": _SIZES,
+    "llama": TINY,
+    "modernbert": TINY | {"cls_token_id": 0, "sep_token_id": 0},
+    "qwen2": _DECODER,
+    "qwen3": _DECODER,
+    "xlm-roberta": TINY | {"max_position_embeddings": 514},
+}
+"""A tiny config for each model type that is supported."""
 
-def random_llama(shape: dict[str, Any], folder: Path) -> str:
-    """Save a random Llama, with a byte-level tokenizer trained on the bundled sample."""
+
+def random_model(model_type: str, shape: dict[str, Any], folder: Path) -> str:
+    """Save a random model, with a byte-level tokenizer trained on the bundled sample."""
     import transformers
     from tokenizers import ByteLevelBPETokenizer
 
+    transformers.logging.disable_progress_bar()
     texts = [text for r in load_sample() for text in (r.question, r.answer, r.context)]
     tokenizer = ByteLevelBPETokenizer()
     size = shape["vocab_size"]
@@ -42,48 +60,14 @@ def random_llama(shape: dict[str, Any], folder: Path) -> str:
     )
     wrapped.save_pretrained(folder)
     torch.manual_seed(0)
-    config = transformers.LlamaConfig(
-        **shape, tie_word_embeddings=True, max_position_embeddings=2 * LONG
-    )
-    transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(
-        folder
-    )
+    special = dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id"), 0)
+    config = transformers.AutoConfig.for_model(model_type, **special | shape)
+    auto = transformers.AutoModelForCausalLM if model_type == "llama" else transformers.AutoModel
+    with pick_device():  # three billion numbers take a CPU a minute to draw
+        auto.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
     return str(folder)
 
 
-def measure(
-    shape: dict[str, Any], records: Sequence[Record], repeats: int, long: int = LONG
-) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        backbone = random_llama(shape, Path(folder))
-        report = extraction.measure(backbone, records, repeats)
-        gc.collect()  # the baseline's model must not count below
-        return report | _alone(
-            FeatureConfig(backbone=backbone, window=extraction.WINDOW), records, long
-        )
-
-
-def _alone(config: FeatureConfig, records: Sequence[Record], long: int) -> dict[str, Any]:
-    """Parity with the CPU, memory at `long` tokens, and one epoch of the head at full width."""
-    extractor, on_cpu = Extractor(config), Extractor(config.changed(precision="fp32"), "cpu")
-    examples = [extractor.prepare(record) for record in records]
-    with torch.no_grad():
-        stored = dict(zip(examples, extractor.activations(examples, to_host=True), strict=True))
-        parity = extraction.difference(stored[examples[0]], on_cpu.activations(examples[:1])[0])
-        window = extraction.lengthened(examples[0].windows[0], long)
-        above = peak_megabytes(partial(extractor.reader, [window], True), extractor.device)
-    weights = sum(w.nbytes for w in extractor.reader.backend.model.parameters()) / 1e6
-    head = Head(PAPER.head, extractor.width, 0).to(extractor.device)
-    data = TrainingSet([{"given": example} for example in examples], [])
-
-    def epoch() -> object:
-        settings = PAPER.training.changed(epochs=1)
-        return list(
-            train(head, data, lambda some: [stored[e] for e in some], settings, random.Random(0))
-        )
-
-    return {
-        "difference_from_cpu": parity,
-        f"gb_with_weights_at_{long}_tokens": (weights + above) / 1e3,
-        "head_training_tokens_per_second": sum(map(len, examples)) / medians({"": epoch}, 3)[""],
-    }
+def random_llama(shape: dict[str, Any], folder: Path) -> str:
+    usual = {"tie_word_embeddings": True, "max_position_embeddings": 2 * LONG}
+    return random_model("llama", shape | usual, folder)

@@ -8,18 +8,21 @@ from statistics import median
 import torch
 from torch.profiler import ProfilerActivity, profile
 
+from halluspan.backbone.device import pick_device
+
 Work = Callable[[], object]
 
 
 def medians(contenders: Mapping[str, Work], repeats: int) -> dict[str, float]:
     """Median seconds. The contenders take turns, so a slow minute of the machine hits them all."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
+    device = pick_device()
     for _ in range(repeats):
         for name, work in contenders.items():
             started = time.perf_counter()
             work()
-            if torch.accelerator.is_available():
-                torch.accelerator.synchronize()
+            if device.type != "cpu":
+                torch.accelerator.synchronize(device)
             seconds[name].append(time.perf_counter() - started)
     return {name: median(times) for name, times in seconds.items()}
 

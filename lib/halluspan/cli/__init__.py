@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from halluspan.cli.bench import gpu_check
 from halluspan.errors import HalluspanError
 from halluspan.text import printable
 
@@ -33,6 +34,7 @@ app = typer.Typer(
 )
 for _name in COMMANDS:
     app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+app.command("gpu-check")(gpu_check)
 
 
 class _Notice(logging.Formatter):

@@ -1,10 +1,12 @@
-"""`halluspan bench`."""
+"""`halluspan bench` and `halluspan gpu-check`."""
 
 import json
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from halluspan.cli.options import AsJson
 
 
 class Part(StrEnum):
@@ -12,6 +14,8 @@ class Part(StrEnum):
     detection = "detection"
     growth = "growth"
     retrieval = "retrieval"
+    startup = "startup"
+    serving = "serving"
 
 
 class Shape(StrEnum):
@@ -27,12 +31,29 @@ def bench(
     ] = None,
     records: Annotated[int, typer.Option(min=4, help="Records per timing.")] = 16,
     repeats: Annotated[int, typer.Option(min=1, help="Timings per median.")] = 3,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="COMMAND", help="Another halluspan, to time the start-up beside."),
+    ] = None,
 ) -> None:
     """Measure speed and memory beside the baselines, on the same inputs."""
     from halluspan.bench.suite import run_suite
 
-    report = run_suite([str(part) for part in only or Part], shape, records, repeats)
+    _print(run_suite(list(map(str, only or ())), shape, records, repeats, baseline), as_json)
+
+
+def gpu_check(
+    tiny: Annotated[bool, typer.Option("--tiny", help="Tiny shapes, for a CPU.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check a GPU against the CPU, and measure the paper profile's load on it. No download."""
+    from halluspan.bench.gpu import check
+
+    _print(check(tiny), as_json)
+
+
+def _print(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
         typer.echo(json.dumps(report, indent=2))
         return

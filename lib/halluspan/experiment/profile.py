@@ -13,6 +13,7 @@ from halluspan.files import shipped
 from halluspan.moved import forwarded
 from halluspan.probe.config import RunConfig, Variant
 from halluspan.probe.recipes import RECIPES
+from halluspan.report.choice import TableChoice
 from halluspan.settings import Settings, merged
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*$")]
@@ -94,6 +95,8 @@ class Profile(Settings):
     baselines: bool = True
     runs: dict[Name, RunPlan]
     sweeps: dict[Name, SweepPlan] = {}
+    tables: TableChoice | None = None
+    """The runs that the paper's tables 2, 4 and 5 show."""
 
     @classmethod
     def load(cls, name_or_file: str) -> "Profile":
@@ -102,6 +105,9 @@ class Profile(Settings):
         try:
             for config in profile.configs().values():
                 list(map(dataset, config.training.mix))
+            named = profile.tables.model_dump().values() if profile.tables else ()
+            if unknown := [run for runs in named for run in runs if run not in profile.runs]:
+                raise InputError(f"tables: {unknown[0]} is no run of this profile.")
             sources = (profile.data, *(sweep.data for sweep in profile.sweeps.values()))
             list(map(dataset, (name for name in sources if isinstance(name, str))))
             for name in profile.sweeps:

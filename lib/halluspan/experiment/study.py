@@ -82,6 +82,8 @@ class Study:
         rows = [(record.lang, split) for split in SPLITS for record in splits[split]]
         counts = pd.crosstab(*zip(*rows, strict=True), rownames=["lang"])[list(SPLITS)]
         write_text(self.results / "dataset.csv", counts.to_csv(lineterminator="\n"))
+        if self.profile.tables:
+            self.profile.tables.save(self.results)
         return splits
 
     def save(self, stage: Stage, split: Split, records: Sequence[Record]) -> None:
