@@ -90,7 +90,8 @@ class Detector:
         columns: Mapping[str, str] | None = None,
     ) -> list[Result]:
         """Check a list of dicts, a DataFrame or a file: whatever `read_records` takes."""
-        return list(self.stream(list(read_records(records, columns=columns)), threshold=threshold))
+        checked = list(read_records(records, columns=columns, needs_context=True))
+        return list(self.stream(checked, threshold=threshold))
 
     def stream(
         self, records: Iterable[Record], *, threshold: float | None = None

@@ -34,7 +34,7 @@ def calibrate(
     true or false in a column named wrong."""
     check_folder(output, files)
     folder = detector_folder(detector)
-    with open_inputs(files, column, skip_bad, encoding) as inputs:
+    with open_inputs(files, column, skip_bad, encoding, needs_context=True) as inputs:
         records = list(inputs)
 
     from halluspan.experiment.refit import calibrate_detector

@@ -137,7 +137,9 @@ def detect(
         raise InputError(f"{html}: --html needs the name of a file.")
 
     if files:
-        with open_inputs(files, column, skip_bad, encoding) as records:
+        with open_inputs(
+            files, column, skip_bad, encoding, needs_context=evidence is None
+        ) as records:
             _detect_all(job, records, output, html, keep_columns)
         return
     record = replace(make_record(answer, question, context, lang), id=1)

@@ -31,7 +31,7 @@ def features(
     changes = read_yaml(config) if config else {}
     whole = changes.keys() & RunConfig.model_fields.keys()
     chosen = RunConfig.parse(changes if whole else {"features": changes}, config).features
-    with open_inputs(files, column, skip_bad, encoding) as inputs:
+    with open_inputs(files, column, skip_bad, encoding, needs_context=True) as inputs:
         from halluspan.experiment.export import export_features
 
         table = export_features(list(inputs), output, chosen)

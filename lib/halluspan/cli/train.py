@@ -50,7 +50,9 @@ def train(
     changes = read_yaml(config) if config else {}
     records = load_benchmark("train") if benchmark else []
     if files:
-        with open_inputs(files, column, skip_bad, encoding, labelled=True) as inputs:
+        with open_inputs(
+            files, column, skip_bad, encoding, labelled=True, needs_context=True
+        ) as inputs:
             records += inputs
 
     from halluspan.experiment.custom import base_config, train_detector
