@@ -36,6 +36,7 @@ MOVED = {
     "report.paper_tables": "report.appendix report.compare report.wide",
     "report.result": "result",
     "report.results": "report.outcomes",
+    "report.side_by_side": "report.explorer",
 }
 """An old module, and the modules that hold its names."""
 RENAMED = {

@@ -52,20 +52,35 @@ def test_passages_stand_in_order_where_they_say(context):
 @pytest.mark.parametrize(
     ("context", "expected"),
     [
-        ("See https://a.org/x_(y)?z=1 [2]. It is -4 °C.", ["See https://a.org/x_(y)?z=1 [2].", "It is -4 °C."]),
+        (
+            "See https://a.org/x_(y)?z=1 [2]. It is -4 °C.",
+            ["See https://a.org/x_(y)?z=1 [2].", "It is -4 °C."],
+        ),
         ("**Note:** 2**3 is 8.", ["Note: 2**3 is 8."]),
         ("Caf\\u00e9 \\u5317\\u4eac", ["Café 北京"]),
-        ("| Plan | Fee | Users |\n|---|---|---|\n| A | -3 | 5 |\n| B | 9 | |", ["Plan: A, Fee: -3, Users: 5", "Plan: B, Fee: 9"]),
-        ('city,2022,2023\r\n"Oslo, N",1,2\r\nThe end.', ["city: Oslo, N, 2022: 1, 2023: 2", "The end."]),
+        (
+            "| Plan | Fee | Users |\n|---|---|---|\n| A | -3 | 5 |\n| B | 9 | |",
+            ["Plan: A, Fee: -3, Users: 5", "Plan: B, Fee: 9"],
+        ),
+        (
+            'city,2022,2023\r\n"Oslo, N",1,2\r\nThe end.',
+            ["city: Oslo, N, 2022: 1, 2023: 2", "The end."],
+        ),
         ("Paris, Rome, Oslo\nBern, Riga, Kyiv", ["Paris, Rome, Oslo", "Bern, Riga, Kyiv"]),
         ("02:00 | INFO | up\n02:05 | WARN | down", ["02:00 | INFO | up", "02:05 | WARN | down"]),
         (json.dumps({"名": "北京", "open": False}), ["名: 北京", "open: false"]),
-        (json.dumps({"rows": [{"a": 1, "b": -2.5}, {"a": 3, "b": None}]}, indent=1), ["rows: a: 1, b: -2.5", "rows: a: 3, b: null"]),
-        (f"Result: { {'tags': ['x', 'y'], 'ok': True} } Done.", ["Result:", "tags: x, y", "ok: True", "Done."]),
+        (
+            json.dumps({"rows": [{"a": 1, "b": -2.5}, {"a": 3, "b": None}]}, indent=1),
+            ["rows: a: 1, b: -2.5", "rows: a: 3, b: null"],
+        ),
+        (
+            f"Result: { {'tags': ['x', 'y'], 'ok': True} } Done.",
+            ["Result:", "tags: x, y", "ok: True", "Done."],
+        ),
         ('{"a": 1, "b": 2, "c": "cut o', ["a: 1", "b: 2", ', "c": "cut o']),
         ('Use {"braces" like this}.', ['Use {"braces" like this}.']),
     ],
-)  # fmt: skip
+)
 def test_evidence_reaches_the_model_whole(context, expected):
     assert Passages(context, whole=True).texts == expected
 
@@ -116,7 +131,7 @@ def test_each_part_is_whole_sentences_with_its_own_evidence(extractor):
 
 
 def test_a_sentence_at_the_end_of_a_long_context_comes_with_its_subject(extractor):
-    end = "Skerry Light is a tower. Gulls nest there. Few visit. Storms are common. It was lit in 1811."
+    end = "Skerry Light is a tower. Gulls nest there. Few visit. It rains. It was lit in 1811."
     record = Record("It was lit in 1911.", "When?", f"{FILLER}\n\n{end}")
     [evidence] = read(extractor, record, "evidence")
     assert len(FILLER) > 200_000 and "lit in 1811" in evidence and "Skerry Light" in evidence

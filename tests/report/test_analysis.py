@@ -10,7 +10,7 @@ from halluspan.report.analysis import (
     predictions_file,
     span_type,
 )
-from halluspan.report.side_by_side import side_by_side
+from halluspan.report.explorer import side_by_side
 from halluspan.report.stats import estimates
 
 from . import made_up

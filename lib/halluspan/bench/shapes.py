@@ -45,7 +45,7 @@ FAMILIES: dict[str, dict[str, Any]] = {
 """A tiny config for each model type that is supported."""
 
 
-def random_model(model_type: str, shape: dict[str, Any], folder: Path) -> str:
+def random_model(model_type: str, shape: dict[str, Any], folder: str | Path) -> str:
     """Save a random model, with a byte-level tokenizer trained on the bundled sample."""
     import transformers
     from tokenizers import ByteLevelBPETokenizer

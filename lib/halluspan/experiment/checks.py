@@ -1,6 +1,7 @@
 """Score a finished detector again: on other datasets, with other evidence, or in fp32."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from halluspan.data.records import Record
 from halluspan.datasets.registry import DATASETS
 from halluspan.detector import Detector
 from halluspan.experiment.steps import detect_all
+from halluspan.files import SHIPPED_DETECTOR
 from halluspan.metrics import count_records
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.training_set import group_of
+from halluspan.report.outcomes import Results
 from halluspan.result import Result
 
 BARS = np.arange(0.05, 0.96, 0.05).round(2)
+QUICK_CHECKS = {"contrast": 20, "contrast:none": 20, "short": 3}
 
 
 def run_checks(
@@ -60,3 +64,17 @@ def check_tables(found: Mapping[str, Sequence[Result]]) -> dict[str, pd.DataFram
         counts = {"gold": gold.sum(), "predicted": marked.sum(1), "shared": (marked & gold).sum(1)}
         bars.append(pd.DataFrame({"check": check, "threshold": BARS, **counts}))
     return {"checks": pd.concat(answers), "thresholds": pd.concat(bars)}
+
+
+def reading_checks(results_dir: Path) -> dict[str, dict[str, pd.DataFrame]]:
+    """`check_tables` for each run that has the contrast cases among its checks.
+
+    With no such run, the default detector is scored now, on some of the bundled cases.
+    """
+    found = {}
+    runs = Results.load(results_dir).runs.values()
+    for run in sorted(runs, key=lambda run: run.name != SHIPPED_DETECTOR.name):
+        checks, bars = run.table("checks"), run.table("thresholds")
+        if bars is not None and checks is not None and (checks.check == "contrast").any():
+            found[run.name] = {"checks": checks, "thresholds": bars}
+    return found or {SHIPPED_DETECTOR.name: check_tables(run_checks(Detector.load(), QUICK_CHECKS))}

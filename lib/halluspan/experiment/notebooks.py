@@ -84,11 +84,15 @@ def _execute(source: Path, target: Path, parameters: dict) -> nbformat.NotebookN
         ) from None
     # Progress bars, warnings, paths and times say nothing to a later reader.
     del notebook.metadata["papermill"]
+    # A widget's state may hold the dataset's text. Its picture stays.
+    notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.get("tags", [])}
         if cell.cell_type == "code":
             cell.source = cell.source.rstrip()  # papermill's own cell would fail `make lint`
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for output in cell.outputs:
+                output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     write_text(target, nbformat.writes(notebook) + "\n")
     return notebook
 

@@ -61,6 +61,8 @@ class SweepPlan(Settings):
     """A registered dataset, in place of the profile's."""
     every: PositiveInt = 1
     """Use every nth record only."""
+    axis: dict[str, Any] | None = None
+    """To draw it as a curve: a `label`, and in `values` a number for each trial."""
     trials: dict[str, Changes]
 
 

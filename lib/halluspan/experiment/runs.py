@@ -102,6 +102,7 @@ def execute_sweep(study: Study, name: str) -> Path:
         {"scores": pd.concat(scores).set_index("trial").reset_index()},
         title=sweep.title,
         cumulative=sweep.cumulative,
+        axis=sweep.axis,
         data=data,
         trials=trials,
         duration_seconds={"validation": round(seconds)},

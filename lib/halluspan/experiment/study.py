@@ -17,7 +17,7 @@ from halluspan.files import CHECKOUT, file_digest, write_text
 from halluspan.io.readers import read_records
 from halluspan.io.writers import record_row, write_rows
 from halluspan.probe.config import RunConfig
-from halluspan.report.outcomes import data_note
+from halluspan.report.outcomes import MAIN_RUN, data_note
 
 SPLITS: tuple[Split, ...] = ("train", "test")
 Stage = Literal["dataset", "context"]
@@ -99,6 +99,23 @@ class Study:
             self.results / "runs" if self.profile.runs[run].keep_predictions else self.out / "runs"
         )
         return home / run / "predictions.jsonl.gz"
+
+    def finished(self) -> dict[str, Path]:
+        """The predictions of this profile's runs, the main run's first."""
+        main = [*(self.profile.tables.table2 if self.profile.tables else ()), MAIN_RUN]
+        paths = {
+            run: self.predictions(run)
+            for run in [*main, *self.profile.runs]
+            if run in self.profile.runs
+        }
+        if not (found := {run: path for run, path in paths.items() if path.exists()}):
+            self.require(next(iter(paths.values())), "04_classifier")
+        return found
+
+    @property
+    def shows_text(self) -> bool:
+        """Other people's text stays out of notebooks that are kept with the results."""
+        return self.dataset.shareable or not self.profile.keep_notebooks
 
     def keeps(self, folder: Path) -> bool:
         """With `keep_finished`: whether a run or sweep is there, with the profile's configs."""

@@ -47,6 +47,7 @@ class Passages:
         leads = (passage.lead for passage in distinct.values())
         self.leads = [numbers.get((lead.start, lead.end)) if lead else None for lead in leads]
         self._terms = [terms(text) for text in self.texts]
+        self._questions: dict[str, np.ndarray] = {}
         self._index = bm25s.BM25()
         if self.texts:
             self._index.index(self._terms, show_progress=False)
@@ -61,7 +62,7 @@ class Passages:
 
     def ranking(self, question: str, answer_part: str) -> list[int]:
         """Passage numbers, best first. Question and answer count alike, whatever their length."""
-        relevance = self.scores(question) + self.scores(answer_part)
+        relevance = self._asked(question) + self.scores(answer_part)
         return np.argsort(-relevance, kind="stable").tolist()
 
     def covering(self, question: str, claim: str) -> Iterator[tuple[int, float]]:
@@ -74,7 +75,7 @@ class Passages:
         wanted = left = list(dict.fromkeys(terms(claim)))
         whole = self._bm25(wanted)
         top = max(float(whole.max(initial=0)), 1e-9)
-        own = 0.7 * whole / top + 0.3 * self.scores(question)
+        own = 0.7 * whole / top + 0.3 * self._asked(question)
         leads = [number if lead is None else lead for number, lead in enumerate(self.leads)]
         padded = np.pad(own, 1)
         steady = own + 0.25 * own[leads] + 0.5 * padded[:-2] + 0.35 * padded[2:]
@@ -87,13 +88,19 @@ class Passages:
 
     def closest(self, question: str, answer_part: str) -> int | None:
         """The number of the passage closest to a part of the answer, if any shares a term."""
-        relevance = self.scores(answer_part) + 0.5 * self.scores(question)
+        relevance = self.scores(answer_part) + 0.5 * self._asked(question)
         return int(relevance.argmax()) if relevance.any() else None
 
     def nearest(self, question: str, answer_part: str) -> str | None:
         """That passage as the context has it."""
         number = self.closest(question, answer_part)
         return None if number is None else self.originals[number]
+
+    def _asked(self, question: str) -> np.ndarray:
+        """Remembered, since every part of the answer asks."""
+        if question not in self._questions:
+            self._questions[question] = self.scores(question)
+        return self._questions[question]
 
     def _bm25(self, wanted: list[str]) -> np.ndarray:
         known = self._index.get_tokens_ids(wanted) if self.texts else []

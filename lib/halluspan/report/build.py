@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from halluspan.files import write_text
-from halluspan.report import appendix, names, paper, plots, summaries
+from halluspan.report import appendix, names, paper, plots, reading, summaries
 from halluspan.report.ablations import ablations
 from halluspan.report.compare import paired, twins
 from halluspan.report.outcomes import Results, notes_of
@@ -48,7 +48,11 @@ class Report:
             summaries.seeds(results),
             summaries.baselines(results),
             robustness(results),
+            reading.ragtruth(checks := reading.checks_of(results)),
+            reading.pooled_table(checks),
+            reading.kinds_table(checks),
             *ablations(results),
+            *filter(None, map(reading.sweep_sets, results.sweeps.values())),
         ]
         return {table.name: table for table in tables}
 
@@ -79,6 +83,9 @@ class Report:
             table = tables[f"ablations-{sweep.name}"]
             rows = table.data.query("kind == 'score'")
             made[table.name] = plots.sweep(rows, sweep.axis, table.title, note)
+            if sets := tables.get(f"{table.name}-pooled"):
+                rows = sets.data.assign(metric=sets.data["set"] + ": " + sets.data.metric)
+                made[sets.name] = plots.sweep(rows, sweep.axis, sets.title, note)
             if each := tables.get(f"{table.name}-languages"):
                 rows = each.data.query("kind == 'score'")
                 made[each.name] = plots.dots(rows, "lang", "trial", each.title, note)

@@ -1,9 +1,15 @@
-"""Plots that the first notebooks teach with."""
+"""Plots that the notebooks teach with."""
+
+from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import scale
 
-from halluspan.report.plots import MARKERS, Plot, canvas, legend_above
+from halluspan.report.plots import MARKERS, WIDTH, Plot, canvas, legend_above
 
 
 def character_probabilities(answer: str, probabilities: np.ndarray) -> Plot:
@@ -34,4 +40,52 @@ def by_block(table: pd.DataFrame, title: str, unit: str) -> Plot:
         axes.set(xlabel="block", ylabel=unit, yscale="log")
         axes.yaxis.set_major_formatter("{x:g}")
         legend_above(axes)
+    return figure
+
+
+def separation(blocks: Mapping[int, np.ndarray], wrong: np.ndarray, fitted: np.ndarray) -> Plot:
+    """Each block's tokens on the line between the two kinds' means, against their main spread.
+
+    The `fitted` tokens give the line, and the others are drawn.
+    """
+    title, kinds = "Faithful and hallucinated tokens", {"faithful": False, "hallucinated": True}
+    with canvas(title, size=(WIDTH + 1, 2.4), panels=len(blocks)) as (figure, panels):
+        for axes, (block, rows) in zip(panels, blocks.items(), strict=True):
+            rows = scale(rows)
+            line = rows[fitted & wrong].mean(0) - rows[fitted & ~wrong].mean(0)
+            rest = rows - np.outer(rows @ line, line) / (line @ line)
+            x = scale(rows[~fitted] @ line)
+            y = scale(PCA(1, random_state=0).fit_transform(rest[~fitted]))
+            for (label, kind), marker in zip(kinds.items(), MARKERS, strict=False):
+                own = wrong[~fitted] == kind
+                axes.plot(x[own], y[own], marker, ms=2, alpha=0.6, label=label)
+            axes.set_title(f"Block {block}\nAUROC {roc_auc_score(wrong[~fitted], x):.2f}")
+            axes.set(xticks=[], yticks=[])
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return figure
+
+
+def precision_against_recall(curves: Mapping[str, pd.DataFrame]) -> Plot:
+    """From the rows of thresholds.csv, a curve for each name. The dot is the threshold 0.5."""
+    with canvas("Precision against recall, by character", size=(WIDTH, 3.2)) as (figure, [axes]):
+        for (name, rows), marker in zip(curves.items(), cycle(MARKERS)):
+            rows = rows[rows.predicted > 0]
+            recall, precision = rows.shared / rows.gold, rows.shared / rows.predicted
+            axes.plot(recall, precision, marker=marker, markevery=rows.threshold == 0.5, label=name)
+        axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
+        figure.legend(loc="outside right center")
+    return figure
+
+
+def distributions(groups: Mapping[str, pd.Series], title: str, unit: str) -> Plot:
+    """A row of dots per group, with a box for its quartiles."""
+    groups = {name: values for name, values in groups.items() if len(values)}
+    with canvas(title, size=(WIDTH, 1 + 0.45 * len(groups))) as (figure, [axes]):
+        for row, values in enumerate(groups.values(), 1):
+            jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(values))
+            axes.plot(values, row + jitter, "o", ms=2, alpha=0.35)
+        boxes = {"orientation": "horizontal", "showfliers": False, "medianprops": {"color": "k"}}
+        axes.boxplot(list(groups.values()), tick_labels=list(groups), widths=0.6, **boxes)
+        axes.set(xlabel=unit, xlim=(-0.02, 1.02))
+        axes.invert_yaxis()
     return figure

@@ -107,8 +107,10 @@ def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap:
         order.sort(key=lambda code: (code == MEAN, language(code)))
     groups, shared = rows.groupby(series, sort=False), rows.duplicated([down, "metric"]).any()
     size = (WIDTH, 1.1 + (0.25 if shared else 0.19) * len(order))
-    with canvas(title, f"Lines are 95% bootstrap intervals. {note}", size, 2) as (figure, panels):
-        for axes, (metric, label) in zip(panels, NAMES.items(), strict=True):
+    metrics = {metric: NAMES.get(metric, metric) for metric in sorted(rows.metric.unique())}
+    note = f"Lines are 95% intervals. {note}"
+    with canvas(title, note, size, len(metrics)) as (figure, panels):
+        for axes, (metric, label) in zip(panels, metrics.items(), strict=True):
             for number, (name, group) in enumerate(groups):
                 some = group[group.metric == metric].reindex(columns=[down, "value", "low", "high"])
                 shift = 0.7 * ((number + 0.5) / len(groups) - 0.5) if shared else 0
@@ -116,7 +118,7 @@ def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap:
                 _with_intervals(axes, some, places, number, name)
             if gap:
                 axes.axvline(0, color=GREY, lw=0.8)
-            axes.set_xlabel(f"{label} {gap}".strip())
+            axes.set_xlabel(f"{label} {gap}".strip().replace(": ", "\n"))
             axes.locator_params("x", nbins=4)
         axes.set_yticks(range(len(order)), list(map(language, order)) if down == "lang" else order)
         axes.set_ylim(len(order) - 0.5, -0.5)
@@ -130,21 +132,21 @@ def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap:
 def sweep(rows: pd.DataFrame, axis: dict[str, Any] | None, title: str, note: str) -> Plot:
     """Each trial's score: a curve if the trials lie along an axis."""
     if not axis:
-        return dots(rows, "trial", "kind", title, note)
+        return dots(rows.assign(series=""), "trial", "series", title, note)
     rows = rows.assign(place=rows.trial.map(axis["values"])).sort_values("place")
     note = f"Bands are 95% bootstrap intervals. {note}"
     with canvas(title, note, (WIDTH / 2.1, 2.6)) as (figure, [axes]):
         for (metric, some), marker in zip(rows.groupby("metric"), MARKERS, strict=False):
-            axes.plot(some.place, some.value, marker=marker, label=NAMES[metric])
+            axes.plot(some.place, some.value, marker=marker, label=NAMES.get(metric, metric))
             axes.fill_between(some.place, some.low, some.high, alpha=0.15, lw=0)
         axes.set(xlabel=axis["label"], ylabel="Score")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        legend_above(axes)
+        legend_above(axes, 2 if rows.metric.isin(NAMES).all() else 1)
     return figure
 
 
-def legend_above(axes: Axes) -> None:
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.1)
+def legend_above(axes: Axes, columns: int = 3) -> None:
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.1)
 
 
 def samples_per_language(counts: pd.DataFrame, note: str = "") -> Plot:

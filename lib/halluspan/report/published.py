@@ -39,6 +39,12 @@ def official_baseline(name: str) -> pd.DataFrame:
     return board[(board.ranked_by == "iou") & (board.team == f"Baseline ({name})")]
 
 
+def ragtruth() -> pd.DataFrame:
+    """system, metric and value on RAGTruth's question-answering test set."""
+    rows = _read("ragtruth.csv").drop(columns="task").melt("system", var_name="metric").dropna()
+    return rows.assign(system="Published: " + rows.system, source="published")
+
+
 def baselines() -> list[pd.DataFrame]:
     kinds = ("neural", "mark all", "mark none")
     return [tidy(official_baseline(kind), f"Published: {kind} baseline") for kind in kinds]

@@ -28,6 +28,7 @@ def wide(
     down: str = "system",
     across: Sequence[str] = ("metric",),
     counts: Sequence[str] = (),
+    usual_notes: bool = True,
 ) -> Table:
     """A row for each value of `down`, and a column for each of `across` and its `counts`.
 
@@ -51,7 +52,8 @@ def wide(
     shown = shown.rename_axis([_HEADINGS.get(key, key).capitalize() for key in keys]).reset_index()
     published = "source" in data and (data.source == "published").any()
     usual = {INTERVAL_NOTE: "low" in data, TEST_NOTE: "p" in data, CAVEAT: published}
-    return Table(name, title, data, shown, [*notes, *filter(usual.get, usual)], len(keys))
+    added = filter(usual.get, usual) if usual_notes else ()
+    return Table(name, title, data, shown, [*notes, *added], len(keys))
 
 
 def interval(row: Mapping[str, Any]) -> str:
