@@ -1,16 +1,18 @@
 import io
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from halluspan import Record, Result, Span
+from halluspan import Record, Result, Span, highlight
 from halluspan.data.records import Labels
-from halluspan.highlight import Highlight, marked_html, open_page
-from halluspan.text import printable
+from halluspan.highlight import marked_html
+from halluspan.text import _CLUSTER, nfc, printable
 
 TRICKY = '<img src=x>"&amp; [bold]b[/bold] :smile: $x$ \\(y\\) \x1b[2J\u202e\ud800'
 
@@ -135,13 +137,24 @@ def test_every_field_stays_text_in_the_terminal():
     assert text.count(printable(TRICKY)) == 4
 
 
-def test_an_unfinished_page_leaves_the_old_one(tmp_path):
-    path = tmp_path / "page.html"
-    with open_page(path) as add:
-        add(Highlight(Record("old"), error="no reply"))
-    before = path.read_text(encoding="utf-8")
-    with pytest.raises(KeyboardInterrupt), open_page(path) as add:
-        add(Highlight(Record("new")))
-        raise KeyboardInterrupt
-    assert "Not checked: no reply" in before and before.endswith("</html>\n")
-    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [before]
+@pytest.mark.parametrize("context", ["In 1937.", " "])
+def test_every_view_says_what_is_flagged_and_what_is_guessed(context):
+    flagged = result("In 1942.", 3, 7, context=context)
+    clean = replace(flagged, spans=[])
+    for view in (printed, Result._repr_html_, Result.to_html):
+        assert "Flagged. 1 span" in view(flagged) and "Not flagged. No spans" in view(clean)
+        assert ("only guessing" in view(clean)) == (context == " ")
+
+
+@given(st.text("🇫🇷a\u0301\u200d\u0600\n👩", max_size=12))
+def test_the_short_cut_for_flags_keeps_the_graphemes(text):
+    for pattern in (highlight._CLUSTER, highlight._TERMINAL_CLUSTER, _CLUSTER):
+        assert pattern.findall(text) == regex.findall(r"\X", text)
+
+
+def test_a_long_run_of_flags_is_no_burden():
+    """In quadratic time, this would take longer than all other tests together."""
+    flags = "🇫🇷" * 250_000
+    assert nfc(flags + "e\u0301") == flags + "é"
+    assert Parsed(marked_html(flags + "🇩🇪", [(500_001, 500_002)])).marks == ["🇩🇪"]
+    assert highlight._TERMINAL_CLUSTER.findall(flags) == ["🇫🇷"] * 250_000

@@ -1,4 +1,4 @@
-"""Marked text for a notebook, a standalone page and the terminal.
+"""Marked text for a notebook, the terminal and the cards of a page.
 
 Marks are drawn around whole clusters of letters, and in HTML they change only colours: padding,
 bold type or a number inside a word would break Arabic joining. So each span's exact offsets and
@@ -9,7 +9,7 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING
 import regex
 
 from halluspan.data.records import NO_LANGUAGE, Record
-from halluspan.files import atomic
 from halluspan.text import printable
 
 if TYPE_CHECKING:
@@ -25,9 +24,12 @@ if TYPE_CHECKING:
 
     from halluspan.result import Span
 
-_CLUSTER = regex.compile(r"ل\p{M}*[اأإآ]\p{M}*|\X")
+_GRAPHEME = r"\p{RI}{2}(?=\p{RI})|\X"  # \X alone is quadratic in a run of flags
+_CLUSTER = regex.compile(r"ل\p{M}*[اأإآ]\p{M}*|" + _GRAPHEME)
 """A grapheme, or lam and alef, which are drawn as one."""
-_TERMINAL_CLUSTER = regex.compile(r"(?:\p{Bidi_Class=AL}(?<=\p{L})[\p{M}\u200c\u200d]*)+|\X")
+_TERMINAL_CLUSTER = regex.compile(
+    r"(?:\p{Bidi_Class=AL}(?<=\p{L})[\p{M}\u200c\u200d]*)+|" + _GRAPHEME
+)
 """A bracket or a change of style stops Arabic letters from joining, so their words stay whole."""
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
@@ -36,23 +38,7 @@ _RIGHT_TO_LEFT_LANGUAGES = ("ar", "fa", "he", "ps", "ur")
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _FAINT = "opacity:.7;font-size:.85em"
 _CELL = "padding:.2em .8em;text-align:start;vertical-align:baseline;border-top:1px solid #8884"
-_PAGE_START = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>halluspan</title>
-<style>
-:root { color-scheme: light dark }
-body { font-family: system-ui, sans-serif; max-width: 56em; margin: 2em auto; padding: 0 1em }
-</style>
-</head>
-<body>
-<h1>Likely hallucinations</h1>
-<p>A deeper colour is a higher probability. The nearest evidence may agree with a span or not.</p>
-"""
-_PAGE_END = "</body>\n</html>\n"
+_GUESSING = "No context, so the detector is only guessing."
 
 Mark = tuple[int, int, float]
 """Start, end and probability."""
@@ -67,24 +53,29 @@ class Highlight:
     score: float = 0
     error: str | None = None
     """Why the answer was not checked."""
+    guessing: bool = False
 
-    def html(self) -> str:
+    def html(self, with_context: bool = False) -> str:
         record = self.record
         name = [] if record.id == "" else [str(record.id)]
         name += [] if record.lang == NO_LANGUAGE else [record.lang]
-        heading = " · ".join(f"<bdi>{_escaped(part)}</bdi>" for part in [*name, self._summary()])
+        parts = [*name, self._summary(), *[_GUESSING] * self.guessing]
+        heading = " · ".join(f"<bdi>{escaped(part)}</bdi>" for part in parts)
         question = _block(record.question, record.lang, "font-weight:600")
         marks = self._marks(_CLUSTER)
         answer = _block(record.answer, record.lang, "margin:.3em 0", marks)
+        edge = "border-left:4px solid #e55" if self.spans else ""
         return (
-            f'<div class="{_NO_MATH}" style="margin:1em 0;padding:.6em 1em;'
-            'border:1px solid #8886;border-radius:6px">'
+            f'<div class="{_NO_MATH}" style="margin:1em 0;padding:.6em 1em;overflow-x:auto;'
+            f'border:1px solid #8886;border-radius:6px;{edge}">'
             f'<div style="{_FAINT}">{heading}</div>{question}{answer}'
-            f"{self._table(marks)}</div>\n"
+            f"{self._table(marks)}{self._context() if with_context else ''}</div>\n"
         )
 
     def page(self) -> str:
-        return _PAGE_START + self.html() + _PAGE_END
+        from halluspan.io.page import single_page
+
+        return single_page(self)
 
     def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
         from rich.text import Text  # unlike a str, a Text is never read as markup
@@ -103,6 +94,8 @@ class Highlight:
             yield Text.assemble(("Question: ", "dim"), printable(self.record.question))
         yield answer
         yield Text("\n" + printable(self._summary()))
+        if self.guessing:
+            yield Text(_GUESSING, "yellow")
         for span, (start, end, _) in zip(self.spans, marks, strict=True):
             place = f"  {span.probability:.2f}  {span.start}-{span.end}  "
             yield Text.assemble(place, (_one_line(text[start:end]), "red"))
@@ -117,7 +110,7 @@ class Highlight:
         if self.error:
             return f"Not checked: {self.error}"
         count = {0: "No spans", 1: "1 span"}.get(len(self.spans), f"{len(self.spans)} spans")
-        return f"{count}, score {self.score:.2f}"
+        return f"{'Flagged' if self.spans else 'Not flagged'}. {count}, score {self.score:.2f}"
 
     def _table(self, marks: Sequence[Mark]) -> str:
         if not self.spans:
@@ -133,28 +126,51 @@ class Highlight:
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         return f'<table style="border-collapse:collapse;font-size:.85em;margin:0">{body}</table>'
 
+    def _context(self) -> str:
+        """Folded away. Passages differ in language, so each is a block with its own direction."""
+        context, lang = self.record.context, self.record.lang
+        if not context.strip():
+            return ""
+        cited = {(span.evidence_start or 0, span.evidence_end or 0) for span in self.spans}
+        blocks, start = [], 0
+        for passage in context.split("\n\n"):
+            marks = _within([(left - start, right - start) for left, right in cited], passage)
+            blocks.append(_block(passage, lang, "margin:.6em 0", marks, _as_evidence))
+            start += len(passage) + len("\n\n")
+        return f"<details><summary>Context</summary>{''.join(blocks)}</details>"
+
 
 def marked_html(text: str, spans: Iterable[Sequence[int]], lang: str = NO_LANGUAGE) -> str:
     """`text` as a block of HTML with its (start, end) spans marked. They may overlap."""
-    marks = [(max(start, 0), min(end, len(text)), 1.0) for start, end in spans]
-    filled = [(start, end, probability) for start, end, probability in marks if start < end]
-    return _block(text, lang, marks=_widened(text, filled, _CLUSTER))
+    return _block(text, lang, marks=_widened(text, _within(spans, text), _CLUSTER))
 
 
-@contextmanager
-def open_page(path: Path) -> Iterator[Callable[[Highlight], object]]:
-    """A function that adds an answer to a page. The page replaces `path` when the block ends."""
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.write(_PAGE_START)
-        yield lambda highlight: file.write(highlight.html())
-        file.write(_PAGE_END)
+def open_page(path: Path) -> AbstractContextManager[Callable[[Highlight], object]]:
+    from halluspan.io import page  # late, as it imports this module
+
+    return page.open_page(path)
 
 
-def _block(text: str, lang: str, style: str = "", marks: Sequence[Mark] = ()) -> str:
+def _as_span(inner: str, probability: float) -> str:
+    """From pale yellow to a red on which black type is still easy to read."""
+    colour = f"rgb(255,{245 - round(105 * probability)},{190 - round(70 * probability)})"
+    return f'<mark style="color:#000;background:{colour}">{inner}</mark>'
+
+
+def _as_evidence(inner: str, _: float) -> str:
+    """Underlined, so that more than its colour tells it from an error."""
+    return f'<u style="background:#48f4;text-underline-offset:.45em">{inner}</u>'
+
+
+def _block(
+    text: str,
+    lang: str,
+    style: str = "",
+    marks: Sequence[Mark] = (),
+    draw: Callable[[str, float], str] = _as_span,
+) -> str:
     inner = "".join(
-        _escaped(piece)
-        if probability is None
-        else f'<mark style="color:#000;background:{_colour(probability)}">{_escaped(piece)}</mark>'
+        escaped(piece) if probability is None else draw(escaped(piece), probability)
         for piece, probability in _pieces(text, marks)
     )
     code = lang if re.fullmatch("[A-Za-z-]+", lang) and lang != NO_LANGUAGE else ""
@@ -163,6 +179,11 @@ def _block(text: str, lang: str, style: str = "", marks: Sequence[Mark] = ()) ->
         'style="white-space:pre-wrap;overflow-wrap:break-word;text-align:start;line-height:1.7;'
         f'{style}">{inner}</div>'
     )
+
+
+def _within(spans: Iterable[Sequence[int]], text: str) -> list[Mark]:
+    marks = [(max(start, 0), min(end, len(text)), 1.0) for start, end in spans]
+    return [(start, end, probability) for start, end, probability in marks if start < end]
 
 
 def _widened(text: str, marks: Sequence[Mark], cluster: regex.Pattern[str]) -> list[Mark]:
@@ -197,12 +218,7 @@ def _direction(text: str, lang: str) -> str:
     return "rtl" if letters and letters > len(_LEFT_TO_RIGHT.findall(text)) else "ltr"
 
 
-def _colour(probability: float) -> str:
-    """From pale yellow to a red on which black type is still easy to read."""
-    return f"rgb(255,{245 - round(105 * probability)},{190 - round(70 * probability)})"
-
-
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     # Not every viewer heeds MathJax's classes, but none finds a formula across elements.
     safe = re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
     return safe.replace("\n", "<br>")

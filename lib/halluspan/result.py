@@ -69,4 +69,4 @@ class Result:
 
     def __rich__(self) -> Highlight:
         """What `rich.print(result)` shows in a terminal."""
-        return Highlight(self.record, self.spans, self.score)
+        return Highlight(self.record, self.spans, self.score, guessing=self.guessing)

@@ -1,7 +1,8 @@
 """A detection job: records in, one output line each, with or without a journal.
 
 A record whose evidence could not be retrieved gets a line with the cause and null labels. Run
-without evidence, it would pass for checked.
+without evidence, it would pass for checked. A context that was retrieved is in its line, since
+the offsets of the spans' evidence point into it.
 """
 
 from collections import deque
@@ -22,7 +23,7 @@ from halluspan.probe.config import check_threshold
 from halluspan.result import Result
 from halluspan.settings import Precision
 
-LINE_FORMAT = 2
+LINE_FORMAT = 3
 """Lines with other keys do not mix in one output."""
 
 Done = Generator[tuple[str, Line], None, None]
@@ -76,9 +77,12 @@ class Job:
                 keys.append(record_key(record))
                 yield record
 
+        def with_context(line: Line, context: str | None) -> Line:
+            return line | {"context": context} if retriever else line
+
         def usable() -> Iterator[Record]:
-            for found in retriever.retrieve(noted()) if retriever else map(_as_given, noted()):
-                failures.append(_failure(found) if found.error else None)
+            for found in retriever.retrieve(noted()) if retriever else map(as_given, noted()):
+                failures.append(with_context(failed_line(found), None) if found.error else None)
                 if not found.error:
                     yield found.record
 
@@ -86,7 +90,7 @@ class Job:
             for result in results:
                 while failure := failures.popleft():
                     yield keys.popleft(), failure
-                yield keys.popleft(), result.as_json()
+                yield keys.popleft(), with_context(result.as_json(), result.record.context)
         yield from zip(keys, filter(None, failures), strict=True)
 
     def resume(
@@ -123,12 +127,12 @@ class Job:
             )
 
 
-def _as_given(record: Record) -> Retrieved:
+def as_given(record: Record) -> Retrieved:
     """A record that `halluspan evidence` wrote as failed stays failed until it has a context."""
     error = None if record.context else record.extra.get(ERROR_COLUMN)
     return Retrieved(record, error=str(error) if error else None)
 
 
-def _failure(found: Retrieved) -> Line:
+def failed_line(found: Retrieved) -> Line:
     empty = dict.fromkeys(("hard_labels", "soft_labels", "score", "flagged", "guessing", "spans"))
     return {"id": found.record.id, "lang": found.record.lang, **empty, ERROR_COLUMN: found.error}

@@ -193,7 +193,7 @@ def _rows(
     causes: Counter[str],
 ) -> Generator["Line", None, None]:
     """The output's rows. On the way, each is added to the page and each failure is counted."""
-    from halluspan.highlight import open_page
+    from halluspan.io.page import open_page
 
     with open_page(html) if html else nullcontext() as add:
         for record, line in zip(records, lines, strict=True):
@@ -208,9 +208,11 @@ def _highlight(record: Record, line: "Line") -> "Highlight":
     from halluspan.highlight import Highlight
     from halluspan.result import Span
 
+    record = replace(record, context=line.get("context", record.context) or "")
     if error := line.get(ERROR_COLUMN):
         return Highlight(record, error=error)
-    return Highlight(record, [Span(**span) for span in line["spans"]], line["score"])
+    spans = [Span(**span) for span in line["spans"]]
+    return Highlight(record, spans, line["score"], guessing=line["guessing"])
 
 
 def _print(highlight: "Highlight") -> None:
