@@ -13,6 +13,7 @@ from halluspan.text import printable
 
 COMMANDS = (
     "detect",
+    "serve",
     "evidence",
     "calibrate",
     "train",

@@ -1,0 +1,331 @@
+"""A real server process on loopback. Files hold its model back, so no test depends on timing."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
+from unittest.mock import Mock
+
+import pytest
+
+from halluspan import Record
+from halluspan.batch.job import Job
+from halluspan.bench import serving
+from halluspan.cli.serve import _listen, serve
+from halluspan.datasets.sample import load_sample
+from halluspan.errors import HalluspanError
+from halluspan.io.readers import read_records
+from halluspan.io.table_writers import json_text
+from halluspan.server import BATCH_RECORDS, Backlog
+
+QUEUE = 8
+FLAGS = "--threshold 0.01 --precision fp32 --max-body 30000 --max-records 6 --max-characters 500"
+WATCHED = """
+import json, pathlib, time
+from halluspan import Detector, server
+from halluspan.cli import main
+
+def held(function):
+    def waiting(*given, **options):
+        while pathlib.Path("hold").exists():
+            time.sleep(0.01)
+        return function(*given, **options)
+    return waiting
+
+def stream(self, records, real=held(Detector.stream), **options):
+    with open("batches", "a") as file:
+        print(json.dumps([record.id for record in records]), file=file)
+    if any(record.answer == "fail" for record in records):
+        raise RuntimeError("broken")
+    return real(self, records, **options)
+
+Detector.load, Detector.stream, server.UPLOAD_SECONDS = held(Detector.load), stream, 2
+main()
+"""
+
+
+def until(condition):
+    for _ in range(12_000):
+        with suppress(ConnectionError):
+            if found := condition():
+                return found
+        time.sleep(0.01)
+    pytest.fail("it never happened")
+
+
+def row(name, answer="In 1942."):
+    return {"id": name, "question": "When?", "answer": answer, "context": "It opened in 1937."}
+
+
+def encoded(body):
+    return body if isinstance(body, bytes) else json.dumps(body).encode()
+
+
+def roughly(lines):
+    """Other neighbours in a batch may change a last digit."""
+    return [
+        (line["id"], line["hard_labels"], pytest.approx(line["score"], abs=2e-4)) for line in lines
+    ]
+
+
+def gist(lines):
+    return [(line["id"], line["hard_labels"], line["score"]) for line in lines]
+
+
+class Served:
+    def __init__(self, folder, port, process):
+        self.folder, self.port, self.process = folder, port, process
+
+    def send(self, body=None, path="/v1/detect", **options):
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        body = encoded(body) if isinstance(body, dict | list) else body
+        connection.request("POST" if path.startswith("/v1") else "GET", path, body, **options)
+        return connection
+
+    def ask(self, *given, **options):
+        return reply(self.send(*given, **options))
+
+    def batches(self):
+        return [json.loads(line) for line in (self.folder / "batches").read_text().splitlines()]
+
+    @contextmanager
+    def busy(self):
+        """The model is at work on one record until the block ends."""
+        (self.folder / "hold").touch()
+        (self.folder / "batches").write_text("")
+        try:
+            first = self.send(row("first"))
+            until(self.batches)
+            yield
+        finally:
+            (self.folder / "hold").unlink()
+        assert reply(first).data["id"] == "first"
+
+    def wait_until_full(self):
+        until(lambda: self.ask([]).status == 503)
+
+
+def reply(connection):
+    response = connection.getresponse()
+    response.data = json.loads(response.read())
+    connection.close()
+    return response
+
+
+@contextmanager
+def started(detector, folder, port):
+    words = [sys.executable, "-c", WATCHED, "serve", "--detector", detector, "--port", str(port)]
+    words += [*FLAGS.split(), "--max-queue", str(QUEUE)]
+    with (
+        (folder / "said").open("w") as said,
+        subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, stderr=said) as process,
+    ):
+        try:
+            yield Served(folder, port, process)
+        finally:
+            process.kill()
+    assert "Traceback" not in (folder / "said").read_text()
+
+
+@pytest.fixture(scope="module")
+def server(tiny_detector, tmp_path_factory):
+    with started(tiny_detector, tmp_path_factory.mktemp("server"), 0) as server:
+        said = server.process.stdout.readline().decode()
+        server.port = int(said.removeprefix("Serving at http://127.0.0.1:"))
+        yield server
+
+
+@pytest.fixture
+def detect(tiny_detector, tmp_path):
+    """What `halluspan detect` writes for a file with this body."""
+
+    def detect(body):
+        (tmp_path / "in.json").write_bytes(encoded(body))
+        job = Job(tiny_detector, threshold=0.01, precision="fp32")
+        done = job.run(read_records(tmp_path / "in.json"))
+        return [json.loads(json_text(line)) for _, line in done]
+
+    return detect
+
+
+def test_a_record_or_a_list_gets_what_detect_writes(server, detect):
+    body = r"""[
+        {"model_input": "متى؟", "model_output_text": "في 1942.", "lang": "AR", "contexts": ["a b"]},
+        {"Answer": 1.50, "id": 1, "context": NaN, "cost": Infinity},
+        {"answer": "a \ud800 \u0000", "id": "\udfff", "context": "b \ud800"},
+        {"messages": [{"role": "user", "content": "When?"}, {"role": "assistant", "content": "9"}]},
+        {"answer": ""},
+        {"answer": "In 1942.", "evidence_error": "no reply"}
+    ]""".encode("utf-8-sig")
+    lines = server.ask(body).data
+    assert gist(lines) == roughly(detect(body)) and lines[5] == detect(body)[5]
+    assert [line["id"] for line in lines] == [2, 1, "\udfff", 4, 5, 6]
+    assert lines[1]["spans"][0]["text"] == "1.50" and lines[5]["spans"] is None
+    assert [server.ask(row("a")).data] == server.ask([row("a")]).data == detect(row("a"))
+    assert server.ask([]).data == []
+
+
+def test_a_request_names_no_file_model_or_source(server, tmp_path):
+    (path := tmp_path / "rows.jsonl").write_text(json.dumps(row("private")))
+    for body in (str(path), [str(path)], [row("a"), str(path)]):
+        refused = server.ask(encoded(body))
+        assert refused.status == 422 and "must be an object" in refused.data["detail"]
+    named = dict.fromkeys(("detector", "model", "evidence", "threshold"), str(tmp_path))
+    assert server.ask(row("a") | named).data == server.ask(row("a")).data
+    assert server.ask(row("a"), "/v1/detect?detector=xlmr").status == 400
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        (b"", 400, "ends too early"),
+        (b'{"answer": "a",\n oops}', 400, "line 2: broken JSON"),
+        (b'{"answer": "caf\xe9"}', 400, "not UTF-8"),
+        (b'{"answer": "a", "answer": "b"}', 400, "appears twice"),
+        (b"[" * 20_000, 400, "nested"),
+        (b'{"answer": "a", "x": %b}' % (b"[" * 60 + b"]" * 60), 422, "nested"),
+        (b"1" * 5000, 400, "too many digits"),
+        (b"null", 422, "must be an object"),
+        ([row("a"), {"question": "When?"}], 422, "record 2: the answer is missing"),
+        ({"\ud800": 1}, 422, "the answer is missing"),
+        (b'{"answer": NaN}', 422, "the answer is null"),
+        ({"answer": ["a"]}, 422, "must be text"),
+        ([row("a"), row("a")], 422, "the id 'a' repeats"),
+        ([row(n) for n in range(7)], 413, "6 records (--max-records)"),
+        ([row(n, "a" * 251) for n in range(2)], 413, "500 characters"),
+        (b" " * 3_000_000, 413, "30,000 bytes"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_bad_request_is_told_why_while_the_model_is_busy(server, body, status, cause):
+    with server.busy():
+        refused = server.ask(body)
+        assert refused.status == status and cause in refused.data["detail"]
+        assert server.ask(path="/healthz").status == 200
+
+
+def test_a_body_is_refused_before_it_has_all_arrived(server):
+    chunk = b"8000\r\n" + b" " * 0x8000 + b"\r\n"
+    assert server.ask(chunk, headers={"Transfer-Encoding": "chunked"}).status == 413
+    assert server.ask(b"[", headers={"Content-Length": "30001"}).status == 413
+    assert server.ask(b"[", headers={"Content-Length": "2"}).status == 408
+    assert server.ask(iter([b"[", b" " * 29_998, b"]"])).data == []
+
+
+def test_callers_share_a_batch_and_a_full_queue_says_when_to_retry(server, detect):
+    rows = [row("same", f"It opened in 19{n}2." * n) for n in range(1, QUEUE)]
+    with server.busy():
+        callers = [server.send(one) for one in rows]
+        server.wait_until_full()
+        refused = server.ask(row("late"))
+        assert (refused.status, refused.headers["Retry-After"]) == (503, "2")
+        assert server.ask(b"{").status == 400
+    alone = detect([one | {"id": n} for n, one in enumerate(rows)])
+    lines = [reply(caller).data for caller in callers]
+    assert gist(lines) == roughly(line | {"id": "same"} for line in alone)
+    assert server.batches() == [["first"], ["same"] * len(rows)]
+    assert server.ask(row("late")).status == 200
+
+
+def test_many_callers_each_get_their_own(server, detect):
+    rows = [row(n, f"In {n}, " * (n % 5 + 1)) for n in range(40)]
+    with ThreadPoolExecutor(QUEUE) as callers:
+        assert gist(one.data for one in callers.map(server.ask, rows)) == roughly(detect(rows))
+
+
+def test_a_failing_record_fails_only_its_own_request(server):
+    with server.busy():
+        bad = server.send([row("a"), row("b", "fail"), row("c", "fail")])
+        good = server.send([row(n) for n in range(4)])
+        server.wait_until_full()
+    failed = reply(bad)
+    assert failed.status == 500 and "id 'b': RuntimeError('broken')" in failed.data["detail"]
+    assert [line["id"] for line in reply(good).data] == [0, 1, 2, 3]
+
+
+def test_a_client_that_has_gone_costs_no_work(server):
+    with server.busy():
+        leaving, staying = server.send([row(n) for n in range(6)]), server.send(row("stays"))
+        server.wait_until_full()
+        leaving.close()
+        until(lambda: server.ask([]).status == 200)
+    assert reply(staying).status == 200
+    assert server.batches() == [["first"], ["stays"]]
+
+
+def test_the_examples_of_the_openapi_page_work(server):
+    operation = server.ask(path="/openapi.json").data["paths"]["/v1/detect"]["post"]
+    one, several = operation["requestBody"]["content"]["application/json"]["examples"].values()
+    assert server.ask(one["value"]).data["guessing"] is False
+    assert [line["id"] for line in server.ask(several["value"]).data] == [1, "b"]
+
+
+def test_it_is_healthy_once_loaded_and_finishes_its_requests_on_sigterm(tiny_detector, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (tmp_path / "hold").touch()
+    with started(tiny_detector, tmp_path, port) as server:
+        assert until(lambda: server.ask(path="/healthz")).status == 503
+        (tmp_path / "hold").unlink()
+        until(lambda: server.ask(path="/healthz").status == 200)
+
+        def closed():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port))
+
+        with server.busy():
+            waiting = [server.send(row(n)) for n in range(1, QUEUE)]
+            server.wait_until_full()
+            server.process.send_signal(signal.SIGTERM)
+            until(closed)
+        assert [reply(caller).data["id"] for caller in waiting] == list(range(1, QUEUE))
+        assert server.process.wait(120) == 0
+
+
+def test_a_long_list_takes_turns_with_later_requests():
+    backlog, seen = Backlog(), []
+
+    def check(records):
+        seen.append([record.id for record in records])
+        return [Mock() for _ in records]
+
+    backlog.add([Record("a", id=n) for n in range(3 * BATCH_RECORDS)])
+    backlog.work(check)
+    backlog.add([Record("a", id="x"), Record("a", id="y")])
+    backlog.work(check)
+    assert seen[0] == list(range(BATCH_RECORDS))
+    assert seen[1][:4] == [BATCH_RECORDS, "x", BATCH_RECORDS + 1, "y"]
+
+
+def test_mistakes_are_named_before_the_model_loads(tiny_detector, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for options, cause in [
+            ({}, "already in use.*--port"),
+            ({"threshold": 0}, "above 0"),
+            ({"column": ["anser=reply"]}, "Unknown field"),
+        ]:
+            with pytest.raises(HalluspanError, match=cause):
+                serve(port=taken.getsockname()[1], detector=tiny_detector, **options)
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    with pytest.raises(HalluspanError, match=r'pip install "\.\[serve\]"'):
+        serve()
+
+
+@pytest.mark.parametrize(("host", "notices"), [("0.0.0.0", 1), ("127.0.0.1", 0), ("::1", 0)])
+def test_a_host_beyond_loopback_gets_a_notice(monkeypatch, caplog, host, notices):
+    monkeypatch.setattr(socket, "create_server", lambda pair, **_: Mock(getsockname=lambda: pair))
+    _listen(host, 8000)
+    assert caplog.text.count("no authentication") == notices
+
+
+def test_the_benchmark_compares_a_real_server_with_detect(tiny_detector):
+    report = serving.measure(tiny_detector, load_sample()[30:40], repeats=1)
+    rates = report["records_per_second_serve"] / report["records_per_second_detect"]
+    assert report["share_of_detect_rate"] == pytest.approx(rates)
+    assert report["latency_median_ms"] < report["latency_p95_ms"]
+    assert report["share_with_same_spans"] == 1
