@@ -14,6 +14,7 @@ from halluspan.text import printable
 
 COMMANDS = (
     "detect",
+    "serve",
     "evidence",
     "calibrate",
     "train",
