@@ -171,3 +171,8 @@ def test_workers_that_cannot_fit_are_refused(device, cause):
 def test_a_malformed_address_is_refused(given):
     with pytest.raises(InputError, match="not a Ray address"):
         cluster.check_address(given)
+
+
+def test_apples_gpu_is_not_taken_for_cuda(monkeypatch):
+    monkeypatch.setattr(cluster.sys, "platform", "darwin")
+    assert cluster._placement([{"CPU": 8, "GPU": 1}], None, None, 9) == (2, "cpu", {"num_cpus": 4})

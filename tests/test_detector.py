@@ -1,5 +1,8 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 import pandas as pd
@@ -7,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from halluspan import Detector, HalluspanError, InputError
+from halluspan import Detector, HalluspanError, InputError, Record
 from halluspan.datasets.sample import load_sample
+from halluspan.files import DETECTORS, detector_folder
+from halluspan.probe.saved import Probe
 
 QUESTION = "When did the Golden Gate Bridge open?"
 ANSWER = "The Golden Gate Bridge opened in 1942."
@@ -114,3 +119,80 @@ def test_an_interrupted_save_leaves_the_old_detector(copy, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         changed.save(copy)
     assert Detector.load(copy).detect(QUESTION, ANSWER).as_json() == before
+
+
+@pytest.mark.parametrize("name", ["tiny_detector", "tiny_grounded"])
+def test_threads_that_share_a_detector_each_get_their_own_result(name, request):
+    answers = [f"It opened in {1900 + n}{'!' * (n % 3)}" for n in range(80)]
+    shared = Detector(Probe.load(request.getfixturevalue(name)))  # they also race to load it
+
+    def check(answer):
+        example = shared.extractor.prepare(Record(answer, QUESTION, CONTEXT))
+        [rows] = shared.extractor.activations([example])
+        return rows.tolist(), shared.detect(QUESTION, answer, CONTEXT, threshold=0.1).as_json()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(check, answers)) == list(map(check, answers))
+
+
+@pytest.mark.parametrize("name", ["tiny_detector", "tiny_grounded"])
+@pytest.mark.parametrize("lang", ["cs", "fr", "hi"])
+def test_decomposed_text_gets_the_spans_and_evidence_of_composed(name, lang, request):
+    detector = Detector.load(request.getfixturevalue(name))
+    record = next(
+        r
+        for r in load_sample()
+        if r.lang == lang and not is_normalized("NFD", r.answer + r.context)
+    )
+
+    def spans(form):
+        question, answer, context = (
+            normalize(form, t) for t in (record.question, record.answer, record.context)
+        )
+        bar = np.median(
+            detector.detect(record.question, record.answer, record.context).probabilities
+        )
+        found = detector.detect(question, answer, context, threshold=bar).spans
+        assert all(s.text == answer[s.start : s.end] for s in found)
+        assert all(s.evidence == context[s.evidence_start : s.evidence_end] for s in found)
+        return [
+            (normalize("NFC", s.text), s.probability, normalize("NFC", s.evidence)) for s in found
+        ]
+
+    assert spans("NFD") == spans("NFC") != []
+
+
+def test_a_spans_evidence_is_a_row_and_not_the_whole_object(tiny_grounded):
+    context = json.dumps({"plans": [{"name": "Zoë", "fee": 3}, {"name": "Max", "fee": 9}]})
+    [span] = Detector.load(tiny_grounded).detect("", "Zoë", context, threshold=1e-9).spans
+    assert span.evidence in ('"name": "Zo\\u00eb", "fee": 3', '"name": "Max", "fee": 9')
+
+
+def test_with_no_context_it_says_once_that_it_is_guessing(tiny_grounded, caplog):
+    detector = Detector.load(tiny_grounded)
+    found = [
+        detector.detect(QUESTION, ANSWER, context).as_json() for context in (CONTEXT, None, " ")
+    ]
+    assert [line["guessing"] for line in found] == [False, True, True]
+    assert caplog.text.count("only guessing") == 1
+
+
+def test_partners_are_averaged(tiny_detector, tiny_grounded):
+    own, partner = Detector.load(tiny_grounded), Detector.load(tiny_detector)
+    both = Detector(
+        replace(own.probe, config=own.probe.config.changed(partners=[str(tiny_detector)]))
+    )
+    mean, *each = (
+        next(d.predict([Record(ANSWER, QUESTION, CONTEXT)]))[1] for d in (both, own, partner)
+    )
+    np.testing.assert_allclose(mean, (each[0] + each[1]) / 2)
+    assert not np.allclose(*each)
+
+
+def test_a_folder_wins_over_a_name(copy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert detector_folder("xlmr") == DETECTORS["xlmr"]
+    copy.rename("xlmr")
+    assert Detector.load("xlmr").probe.head.config.hidden == 16
+    with pytest.raises(InputError, match="Give one of grounded, mushroom, xlmr"):
+        Detector.load("best")

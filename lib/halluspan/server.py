@@ -26,7 +26,7 @@ from halluspan.batch.journal import Line
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.io.columns import Columns
-from halluspan.io.json_rows import _DECODER, _cause
+from halluspan.io.json_rows import DECODER, json_fault
 from halluspan.io.readers import read_records
 from halluspan.io.table_writers import json_text
 from halluspan.result import Result
@@ -202,12 +202,12 @@ class Server:
 
 def _decoded(body: bytes) -> Any:
     try:
-        return _DECODER.decode(body.decode("utf-8-sig"))
+        return DECODER.decode(body.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise HTTPException(400, f"the body is not UTF-8: see byte {error.start}") from None
     except (ValueError, RecursionError) as error:
         place = f"line {line}: " if (line := getattr(error, "lineno", None)) else ""
-        raise HTTPException(400, place + _cause(error)) from None
+        raise HTTPException(400, place + json_fault(error)) from None
 
 
 def _limit(size: int, most: int, unit: str, flag: str) -> None:

@@ -1,29 +1,37 @@
+import random
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pytest
 import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from halluspan.backbone.device import int8_works
 from halluspan.data.records import LANGUAGES, Labels, Record
+from halluspan.datasets.contrast import load_cases
+from halluspan.datasets.registry import DATASETS, Dataset
 from halluspan.datasets.sample import load_pairs, load_sample
 from halluspan.detector import Detector
 from halluspan.errors import InputError
+from halluspan.experiment.steps import Fitting
 from halluspan.features.extractor import Extractor
 from halluspan.probe import adapters
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.calibration import HeldOut, fit_decoder
 from halluspan.probe.config import AdapterConfig, DecodingConfig, HeadConfig
-from halluspan.probe.decoding import Decoder
-from halluspan.probe.heads import Head
+from halluspan.probe.decoding import AnswerScore, Decoder
+from halluspan.probe.heads import KINDS, Head
 from halluspan.probe.pairs import training_pairs
 from halluspan.probe.recipes import BEST, PAPER
 from halluspan.probe.trainer import Trainer
+from halluspan.probe.training_set import group_of
 
 TRAIN = load_sample("train")
 
@@ -174,3 +182,86 @@ def test_the_bundled_data_covers_every_language_and_keeps_the_held_out_pairs_apa
     assert not {r.question for r in held_out} & {
         r.question for r in training_pairs(sample) + sample
     }
+
+
+def test_a_layer_mix_learns_which_block_tells():
+    torch.manual_seed(0)
+    head, rows = (
+        Head(HeadConfig(kind="layer_mix", hidden=8, dropout=0), 12, 0, 3),
+        torch.randn(500, 12),
+    )
+    optimiser = torch.optim.Adam(head.parameters(), 0.02)
+    for _ in range(60):
+        optimiser.zero_grad()
+        (head(rows, [500])[:, 0] - rows[:, 5]).square().mean().backward()
+        optimiser.step()
+    assert (10 * head.mix).softmax(0)[1] > 0.9 and head.wide.in_features == 4
+
+
+def test_a_new_head_is_one_entry(config, monkeypatch, tmp_path):
+    class First(torch.nn.Module):
+        def __init__(self, config):
+            super().__init__()
+
+        def forward(self, hidden, lengths):
+            return hidden[:, :1]
+
+    config = config.changed(head={"kind": "first"}, training={"epochs": 1})
+    with pytest.raises(InputError, match="first is none of mlp, sequence"):
+        Trainer(config, TRAIN[::7]).fit(Decoder())
+    monkeypatch.setitem(KINDS, "first", First)
+    Trainer(config, TRAIN[::7]).fit(Decoder()).save(tmp_path)
+    assert Detector.load(tmp_path).detect("Why?", "Because.").probabilities.min() >= 0.5
+
+
+def test_a_mixed_dataset_is_drawn_in_turn_and_its_development_part_never(config, monkeypatch):
+    cases = [case for case in load_cases("train") if case.genre == "minimal"][:40]
+    records = [record for case in cases for record in case.renderings()]
+    monkeypatch.setitem(DATASETS, "few", Dataset(lambda split: records))
+    settings = {"mix": {"few": {"passes": 0.5}}, "development": 0.3, "own": False}
+    trainer = Trainer(config.changed(training=settings), TRAIN)
+    [(kept, left)] = trainer.folds()
+    epochs = list(islice(kept.epochs(trainer.config.training, random.Random(0)), 2))
+    drawn, held_out = (
+        [e.record for e in some] for some in (epochs[0] + epochs[1], left.examples())
+    )
+    assert len({r.id for r in drawn}) == len(drawn) == sum(map(len, kept.mixed["few"]))
+    assert left.mixed["few"] and not set(map(group_of, drawn)) & set(map(group_of, held_out))
+    assert all(a.answer == b.answer for a, b in zip(drawn[::2], drawn[1::2], strict=True))
+
+
+def test_with_a_development_split_the_decoder_is_fitted_on_the_adapted_model(config):
+    lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 1, "learning_rate": 0.05}
+    fitting = Fitting(config.changed(adapter=lora, training={"development": 0.3}), TRAIN[::2])
+    scores = pd.DataFrame(fitting.validation()["value"]["validation"])
+    results = Detector(fitting.probe()[0]).detect_batch(
+        [r for r in TRAIN if r.id in set(scores.id)]
+    )
+    assert 0 < len(scores) < 20
+    assert scores.score.tolist() == pytest.approx([result.score for result in results], abs=1e-4)
+
+
+def test_the_score_is_calibrated_and_does_not_rise_with_length():
+    rng, held_out = np.random.default_rng(0), []
+    for number in range(1200):
+        words, wrong = (25, 100, 400)[number % 3], number % 4 == 0
+        logits = rng.normal(-4, 1.5, words)
+        logits[0] += 5 * wrong
+        record = Record("abc " * words, labels=Labels.from_hard([(0, 3)] * wrong))
+        held_out.append(HeldOut(record, expit(logits.repeat(4)), "given", 1))
+    decoder = fit_decoder(held_out, DecodingConfig(answer_score=True, false_alarms=0.05))
+    found = [one.probabilities(decoder) for one in held_out]
+    table = pd.DataFrame(
+        (len(p), one.gold.any(), p.max(), decoder.score(p), decoder.mask(p).any())
+        for one, p in zip(held_out, found, strict=True)
+    ).set_axis(["length", "wrong", "peak", "score", "marked"], axis=1)
+    right = table[~table.wrong].groupby("length").mean()
+    assert right.peak[1600] > right.peak[100] + 0.2 and right.score[1600] < right.score[100] + 0.02
+    assert table.score.mean() == pytest.approx(0.25, abs=0.01) and right.marked.mean() <= 0.05
+
+
+def test_an_answer_and_its_spans_each_have_a_firm_bar():
+    decoder = Decoder(threshold=0.4, answer=AnswerScore(gate=0.7))
+    assert decoder.labels(np.array([0.6, 0.5, 0.14])).hard == ()
+    assert decoder.labels(np.array([0.8, 0.5, 0.14])).hard == ((0, 2),)
+    assert decoder.at(0.55).labels(np.array([0.6, 0.5, 0.14])).hard == ((0, 1),)

@@ -26,7 +26,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 # Not strict: a raw tab or line break inside a string has only one meaning.
-_DECODER = json.JSONDecoder(parse_float=Written.parse, object_pairs_hook=_unique, strict=False)
+DECODER = json.JSONDecoder(parse_float=Written.parse, object_pairs_hook=_unique, strict=False)
 
 
 def json_rows(source: InputFile) -> Iterator[Row]:
@@ -53,11 +53,11 @@ def _lines(source: InputFile) -> Iterator[Row]:
         values, position = [], _skip(text, 0)
         try:
             while position < len(text):
-                value, position = _DECODER.raw_decode(text, position)
+                value, position = DECODER.raw_decode(text, position)
                 values.append(value)
                 position = _skip(text, position + text.startswith(",", position))
         except (ValueError, RecursionError) as error:
-            yield Row(place, fault=_cause(error))
+            yield Row(place, fault=json_fault(error))
         else:
             yield from (Row(place, value) for value in values)
 
@@ -75,11 +75,11 @@ def _document(source: InputFile) -> Iterator[Row]:
         number += 1
         place = f"{source.place(line)}, record {number}"
         try:
-            value, end = _DECODER.raw_decode(text, position)
+            value, end = DECODER.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError):
                 place = source.place(error.lineno)
-            raise InputError(f"{place}: {_cause(error)}") from None
+            raise InputError(f"{place}: {json_fault(error)}") from None
         yield Row(place, value, source.text_fault(text[position:end]))
         position = _skip(text, end)
         position = _skip(text, position + text.startswith(",", position))
@@ -102,7 +102,7 @@ def _skip(text: str, position: int) -> int:
     return space.end() if space else position
 
 
-def _cause(error: Exception) -> str:
+def json_fault(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return TOO_DEEP
     if isinstance(error, json.JSONDecodeError):

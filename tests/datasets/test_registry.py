@@ -1,0 +1,130 @@
+import json
+import threading
+from collections import Counter
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from itertools import groupby
+
+import pytest
+
+from halluspan.data.records import GROUP_COLUMN, LANGUAGES
+from halluspan.datasets import download, ragtruth
+from halluspan.datasets.contrast import SLOT, Case, load_cases, load_contrast
+from halluspan.datasets.registry import DATASETS, dataset
+from halluspan.errors import HalluspanError, InputError
+from halluspan.files import file_digest
+
+CASES = load_cases("train") + load_cases("test")
+FERRY = Case(
+    "ferry", "en", "documents", "When?", "Boats go at ⟦1|9:00|10:00⟧.⟦2| Tea is free.|⟧",
+    "At ⟦1|nine|ten⟧.⟦2| Tea costs nothing.|⟧", ("value", "added"),
+)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("in_context", "in_answer", "marked", "kind"),
+    [
+        ({1, 2}, {1, 2}, [], ""),
+        ({1}, (), ["nine"], "value"),
+        ((), {1}, ["ten"], "value"),
+        ({2}, (), ["Tea costs nothing."], "added"),
+        ((), {2}, [], ""),
+    ],
+)
+def test_exactly_the_slots_that_differ_are_wrong(in_context, in_answer, marked, kind):
+    record = FERRY.render(in_context, in_answer, "x")
+    assert [record.answer[start:end] for start, end in record.gold.hard] == marked
+    assert record.extra["kind"] == kind and "⟦" not in record.answer + record.context
+
+
+def test_every_case_is_well_formed():
+    for case in CASES:
+        in_answer, in_context = SLOT.findall(case.answer), SLOT.findall(case.context)
+        assert len(set(case.slots)) == len(case.slots), case.id
+        assert {int(n) for n, _, _ in in_context} == set(case.slots), case.id
+        assert all(a and a != b for _, a, b in in_answer), case.id
+        assert len(case.kinds) in (0, len(case.slots)), case.id
+        assert not {"⟦", "⟧"} & set(SLOT.sub("", case.context + case.answer) + case.question)
+
+
+def test_a_fifth_of_every_language_is_held_out():
+    held_out, every = Counter(c.lang for c in load_cases("test")), Counter(c.lang for c in CASES)
+    assert set(every) == set(LANGUAGES) and len({case.context for case in CASES}) == len(CASES)
+    assert all(abs(5 * held_out[lang] - count) < 10 for lang, count in every.items())
+    assert len(CASES) >= 1200
+
+
+def test_each_wording_is_trained_on_as_right_and_as_wrong():
+    units = groupby(load_contrast("train"), lambda r: (r.id[:-2], r.answer))
+    pairs = [unit for unit in (list(records) for _, records in units) if len(unit) > 1]
+    assert len(pairs) > 3000
+    for one, other in pairs:
+        assert one.context != other.context and bool(one.gold.hard) != bool(other.gold.hard), one.id
+
+
+def test_an_unknown_dataset_names_the_known():
+    with pytest.raises(InputError, match=r"'rag'.*benchmark, sample, ragtruth"):
+        dataset("rag")
+
+
+def test_ragtruths_own_two_files(tmp_path, monkeypatch):
+    sources = [
+        {"source_id": "1", "task_type": "QA", "source_info": {"question": "q", "passages": "p"}},
+        {"source_id": "2", "task_type": "Data2txt", "source_info": {"open": None}},
+        {"source_id": "3", "task_type": "Summary", "source_info": "news"},
+    ]
+    rows = [
+        {"id": n, "source_id": source, "split": split, "response": "abcd", "labels": labels}
+        for n, (source, split, labels) in enumerate(
+            [("1", "test", [{"start": 1, "end": 3}]), ("2", "train", []), ("3", "test", [])]
+        )
+    ]
+    folder = tmp_path / "ragtruth" / "dataset"
+    folder.mkdir(parents=True)
+    monkeypatch.setenv("HALLUSPAN_DATA", str(tmp_path))
+    (folder / "response.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with pytest.raises(InputError, match=r"source_info\.jsonl is missing"):
+        ragtruth.load_ragtruth("train")
+    (folder / "source_info.jsonl").write_text("\n".join(map(json.dumps, sources)))
+    [train], [test] = map(ragtruth.load_ragtruth, ("train", "test"))
+    assert (train.context, train.gold.hard) == ('{"open": null}', ())
+    assert (test.question, test.context, test.gold.hard) == ("q", "p", ((1, 3),))
+    (folder / "source_info.jsonl").write_text(json.dumps(sources[0]))
+    with pytest.raises(InputError, match=r"response\.jsonl, line 2: no field or source '2'"):
+        ragtruth.load_ragtruth("train")
+
+
+def test_a_pinned_file_is_fetched_checked_and_kept(tmp_path, monkeypatch):
+    served = tmp_path / "site" / download.REPOSITORIES["raglens"] / "a.jsonl"
+    served.parent.mkdir(parents=True)
+    served.write_text("right")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setattr(download, "RAW_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(download, "data_root", lambda: tmp_path / "data")
+        monkeypatch.setitem(download.PINNED, "files", {"raglens/a.jsonl": file_digest(served)})
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        served.write_text("altered")
+        with pytest.raises(HalluspanError, match="does not match its hash"):
+            download.pinned_file("raglens/a.jsonl")
+        served.write_text("right")
+        download.pinned_file("raglens/a.jsonl")
+        server.shutdown()
+    assert download.pinned_file("raglens/a.jsonl").read_text() == "right"
+
+
+def test_the_real_data_and_that_no_ragtruth_test_answer_is_trained_on(benchmark_data):
+    if not (benchmark_data / "faithjudge").is_dir():
+        pytest.skip("HALLUSPAN_DATA has no copy of RAGTruth")
+    train, test = map(DATASETS["ragtruth"].load, ("train", "test"))
+    others = [r for task in ("data2txt", "summary") for r in ragtruth.load_ragtruth("test", task)]
+    assert Counter(r.extra["task"] for r in train) == {"qa": 265, "summary": 126}
+    assert (len(test), sum(not r.gold.hard for r in test), len(others)) == (900, 740, 900 + 774)
+    assert not {r.context for r in train} & {r.context for r in test + others}
+    assert len({(r.extra[GROUP_COLUMN], r.question) for r in test}) == 150
+    claims, twins = (DATASETS[name].load("train") for name in ("vitaminc", "corrected"))
+    assert (len(claims), sum(bool(r.gold.hard) for r in claims)) == (4000, 2000)
+    assert not any("\ufffd" in r.context or "-LRB-" in r.context for r in claims)
+    originals = {record.answer for record in DATASETS["benchmark"].load("train")}
+    assert len(twins) > 400 and not any(r.gold.hard or r.answer in originals for r in twins)
