@@ -136,7 +136,7 @@ def test_threads_that_share_a_detector_each_get_their_own_result(name, request):
 
 
 @pytest.mark.parametrize("name", ["tiny_detector", "tiny_grounded"])
-@pytest.mark.parametrize("lang", ["cs", "fr", "hi"])
+@pytest.mark.parametrize("lang", ["cs", "fr", "ar"])
 def test_decomposed_text_gets_the_spans_and_evidence_of_composed(name, lang, request):
     detector = Detector.load(request.getfixturevalue(name))
     record = next(

@@ -6,10 +6,11 @@ import pytest
 
 from halluspan.files import PACKAGE
 
-ORDER = """errors moved files settings progress data text metrics io datasets backbone features probe
-    highlight result detector evidence batch report experiment server bench cli""".split()  # noqa: SIM905
-LATE = {("result", "io.page"), ("highlight", "io.page"), ("highlight", "result")}
-"""For a type, or inside a method that the first release had here."""
+ORDER = [
+    "errors", "moved", "files", "settings", "progress", "data", "text", "metrics", "io", "datasets",
+    "backbone", "features", "probe", "highlight", "page", "result", "detector", "evidence", "batch",
+    "report", "experiment", "server", "bench", "cli",
+]  # fmt: skip
 SOURCES = [path for path in sorted(PACKAGE.rglob("*.py")) if not path.name.startswith("__m")]
 
 
@@ -27,8 +28,7 @@ def test_a_part_imports_only_from_those_before_it(part):
     paths = [p for p in SOURCES if p.relative_to(PACKAGE).parts[0].removesuffix(".py") == part]
     assert paths
     for path in paths:
-        later = {name for name in imported(path) if name.split(".")[0] not in allowed}
-        assert not {(part, name) for name in later} - LATE, path
+        assert not {name for name in imported(path) if name.split(".")[0] not in allowed}, path
 
 
 def test_every_part_has_its_place_and_rays_private_names_have_one():

@@ -6,9 +6,9 @@ import pytest
 from test_detect_command import documents, model, run  # noqa: F401
 from test_highlight import TRICKY, Parsed
 
-from halluspan import Record, Span, highlight
+from halluspan import Record, Span
 from halluspan.highlight import Highlight
-from halluspan.io.page import open_page
+from halluspan.page import open_page, single_page
 from halluspan.text import printable
 
 
@@ -61,11 +61,11 @@ def test_the_context_is_folded_with_its_evidence_marked_in_place():
     context = "In 1937. In 1937.\n\nافتتح عام 1937.\n\nThe end."
     spans = [cited(9, 17), cited(9, 17), cited(29, 39), cited()]
     shown = Highlight(Record("a", context=context, lang="ar"), spans)
-    [folded] = contexts(shown.page())
+    [folded] = contexts(single_page(shown))
     assert folded.nodes == ["In 1937. ", "In 1937.", "افتتح عام ", "1937.", "The", " end."]
     assert [one.get("dir", tag) for tag, one in folded.tags] == ["ltr", "u", "rtl", "u", "ltr", "u"]
-    assert ("details", {}) in Parsed(shown.page()).tags
-    assert "The end." not in shown.html() and not contexts(Highlight(Record("a")).page())
+    assert ("details", {}) in Parsed(single_page(shown)).tags
+    assert "The end." not in shown.html() and not contexts(single_page(Highlight(Record("a"))))
 
 
 def test_every_field_stays_text_and_nothing_is_loaded(tmp_path):
@@ -93,7 +93,7 @@ def test_contexts_do_not_wait_in_memory(tmp_path):
 
 def test_an_unfinished_page_leaves_the_old_one(tmp_path):
     path = tmp_path / "page.html"
-    with highlight.open_page(path) as add:
+    with open_page(path) as add:
         add(Highlight(Record("old"), error="no reply"))
     before = path.read_text(encoding="utf-8")
     with pytest.raises(KeyboardInterrupt), open_page(path) as add:

@@ -7,3 +7,9 @@ class HalluspanError(Exception):
 
 class InputError(HalluspanError, ValueError):
     """Bad input. The message starts with the file and line, where there is one."""
+
+
+def shown(value: object) -> str:
+    """A value, short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

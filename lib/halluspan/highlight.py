@@ -9,20 +9,16 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import regex
 
-from halluspan.data.records import NO_LANGUAGE, Record
+from halluspan.data.records import NO_LANGUAGE, Record, Span
 from halluspan.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
-
-    from halluspan.result import Span
 
 _GRAPHEME = r"\p{RI}{2}(?=\p{RI})|\X"  # \X alone is quadratic in a run of flags
 _CLUSTER = regex.compile(r"ل\p{M}*[اأإآ]\p{M}*|" + _GRAPHEME)
@@ -49,7 +45,7 @@ class Highlight:
     """One answer as it is shown. `rich` can print it."""
 
     record: Record
-    spans: Sequence["Span"] = ()
+    spans: Sequence[Span] = ()
     score: float = 0
     error: str | None = None
     """Why the answer was not checked."""
@@ -71,11 +67,6 @@ class Highlight:
             f'<div style="{_FAINT}">{heading}</div>{question}{answer}'
             f"{self._table(marks)}{self._context() if with_context else ''}</div>\n"
         )
-
-    def page(self) -> str:
-        from halluspan.io.page import single_page
-
-        return single_page(self)
 
     def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
         from rich.text import Text  # unlike a str, a Text is never read as markup
@@ -143,12 +134,6 @@ class Highlight:
 def marked_html(text: str, spans: Iterable[Sequence[int]], lang: str = NO_LANGUAGE) -> str:
     """`text` as a block of HTML with its (start, end) spans marked. They may overlap."""
     return _block(text, lang, marks=_widened(text, _within(spans, text), _CLUSTER))
-
-
-def open_page(path: Path) -> AbstractContextManager[Callable[[Highlight], object]]:
-    from halluspan.io import page  # late, as it imports this module
-
-    return page.open_page(path)
 
 
 def _as_span(inner: str, probability: float) -> str:

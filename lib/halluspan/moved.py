@@ -32,7 +32,7 @@ MOVED = {
     "probe.training": "probe.loop probe.training_set probe.heads",
     "report.escape": "text",
     "report.figures": "report.plots",
-    "report.highlight": "highlight",
+    "report.highlight": "highlight page",
     "report.paper_tables": "report.appendix report.compare report.wide",
     "report.result": "result",
     "report.results": "report.outcomes",

@@ -5,22 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from halluspan.data.records import Labels, Record
+from halluspan.data.records import Labels, Record, Span
 from halluspan.highlight import Highlight
-
-
-@dataclass(frozen=True)
-class Span:
-    start: int
-    end: int
-    text: str
-    probability: float
-    """The mean over its characters."""
-    evidence: str | None = None
-    """The sentence or row of the context that bears on the span, whether it agrees or not."""
-    evidence_start: int | None = None
-    evidence_end: int | None = None
-    """Where that stands in the record's context."""
+from halluspan.page import single_page
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +49,7 @@ class Result:
 
     def to_html(self) -> str:
         """The highlighted answer as a standalone page."""
-        return self.__rich__().page()
+        return single_page(self.__rich__())
 
     def _repr_html_(self) -> str:
         return self.__rich__().html()

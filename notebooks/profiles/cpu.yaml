@@ -137,3 +137,24 @@ sweeps:
     trials:
       ten folds by question: {training: {folds: 10}}
       one language left out: {training: {folds_by: language}}
+
+  # The paper's future work.
+  internals-smollm2:
+    title: Attention, likelihood, gradients and a mix of the blocks, SmolLM2
+    like: paper-smollm2
+    changes: *residual
+    trials:
+      residuals alone: {}
+      with attention: &attention {features: {hooks: [hook_resid_post, attention]}}
+      with likelihood: {features: {hooks: [hook_resid_post, likelihood]}}
+      with gradients: {features: {hooks: [hook_resid_post, gradient]}}
+      with all three: {features: {hooks: [hook_resid_post, attention, likelihood, gradient]}}
+      a learnt mix of the blocks: {head: {kind: layer_mix}}
+  internals-xlmr:
+    title: Attention and a mix of the blocks, XLM-R
+    like: paper-xlmr
+    changes: *residual
+    trials:
+      residuals alone: {}
+      with attention: *attention
+      a learnt mix of the blocks: {head: {kind: layer_mix}}

@@ -122,7 +122,9 @@ def test_what_only_looks_like_markup_stays(answer):
 def test_each_part_is_whole_sentences_with_its_own_evidence(extractor):
     answer = "Otters juggle smooth pebbles. " * 3 + "Volcanoes erupt dark basalt. " * 3
     record = Record(
-        answer, "", f"Otters hold pebbles.\n\n{FILLER[:3000]}.\n\nVolcanoes emit basalt."
+        answer,
+        "",
+        f"{FILLER[:900]}.\n\nOtters hold pebbles.\n\n{FILLER[900:]}\n\nVolcanoes emit basalt.",
     )
     parts, evidence = read(extractor, record, "answer"), read(extractor, record, "evidence")
     assert " ".join(parts) == answer.strip() and all(part.endswith(".") for part in parts)

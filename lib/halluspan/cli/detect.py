@@ -195,7 +195,7 @@ def _rows(
     causes: Counter[str],
 ) -> Generator["Line", None, None]:
     """The output's rows. On the way, each is added to the page and each failure is counted."""
-    from halluspan.io.page import open_page
+    from halluspan.page import open_page
 
     with open_page(html) if html else nullcontext() as add:
         for record, line in zip(records, lines, strict=True):

@@ -5,8 +5,7 @@ import unicodedata
 from functools import cache
 
 from halluspan.data.records import LANGUAGES, NO_LANGUAGE
-from halluspan.errors import InputError
-from halluspan.io.values import shown
+from halluspan.errors import InputError, shown
 
 
 def language_code(value: object) -> str:

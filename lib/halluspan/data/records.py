@@ -21,6 +21,22 @@ class SoftSpan(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Span:
+    """A stretch of an answer that a detector marks."""
+
+    start: int
+    end: int
+    text: str
+    probability: float
+    """The mean over its characters."""
+    evidence: str | None = None
+    """The sentence or row of the context that bears on the span, whether it agrees or not."""
+    evidence_start: int | None = None
+    evidence_end: int | None = None
+    """Where that stands in the record's context."""
+
+
+@dataclass(frozen=True)
 class Labels:
     """Gold or predicted spans. Offsets count code points of the answer, end excluded."""
 

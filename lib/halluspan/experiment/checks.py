@@ -16,6 +16,7 @@ from halluspan.metrics import count_records
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.training_set import group_of
 from halluspan.report.outcomes import Results
+from halluspan.report.reading import is_dataset
 from halluspan.result import Result
 
 BARS = np.arange(0.05, 0.96, 0.05).round(2)
@@ -31,16 +32,15 @@ def run_checks(
     """The results of each check, as a profile names them. Some need the run's own `test` split."""
     found = {}
     for check, every in checks.items():
-        name, _, variant = check.partition(":")
-        evidence: Any = variant or "given"
-        if name in DATASETS:
-            records = with_evidence(DATASETS[name].load("test"), evidence)
+        name, _, variant = check.partition(":") if is_dataset(check) else ("", "", check)
+        evidence: Any = "given" if variant in ("", "fp32") else variant
+        records = with_evidence(DATASETS[name].load("test") if name else test, evidence)
+        if name:  # a case's renderings stay together
             groups = set(list(dict.fromkeys(map(group_of, records)))[::every])
             records = [record for record in records if group_of(record) in groups]
         else:
-            evidence = "given" if check == "fp32" else check
-            records = with_evidence(test, evidence)[::every]
-        own = Detector(detector.probe, precision="fp32") if check == "fp32" else detector
+            records = records[::every]
+        own = Detector(detector.probe, precision="fp32") if variant == "fp32" else detector
         found[check] = detect_all(own, records, store_limit)[0]
     return found
 

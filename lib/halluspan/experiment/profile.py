@@ -33,7 +33,7 @@ class RunPlan(Settings):
     """A trained detector to score, by name or folder, in place of training one."""
     checks: dict[str, PositiveInt] = {}
     """Score the finished run again, on every nth test record or question: with another kind of
-    evidence, in `fp32`, on a registered dataset, or on one with other evidence (`chat:none`)."""
+    evidence, in `fp32`, on a registered dataset, or on one in either way (`chat:none`)."""
     keep_predictions: bool = False
     """Keep them with the results, and not just in the output folder."""
 
@@ -43,7 +43,7 @@ class RunPlan(Settings):
         for check in checks:
             name, _, variant = check.partition(":")
             if check not in _ON_TEST_SPLIT and (
-                name not in DATASETS or variant not in ("", *get_args(Variant))
+                name not in DATASETS or variant not in ("", *_ON_TEST_SPLIT)
             ):
                 raise ValueError(f"{check} is none of {', '.join([*_ON_TEST_SPLIT, *DATASETS])}")
         return checks

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from halluspan.errors import InputError
-from halluspan.io.values import is_blank, parsed, shown
+from halluspan.errors import InputError, shown
+from halluspan.io.values import is_blank, parsed
 
 NAMES = {
     "answer": ("model_output_text", "answer"),
@@ -20,7 +20,7 @@ NAMES = {
 """Each field's column names. Where a row has both, the first counts."""
 
 
-@lru_cache(4096, typed=True)
+@lru_cache(256, typed=True)
 def folded(name: object) -> str:
     """`Hard labels`, `hard_labels` and `hardLabels` are one name."""
     return re.sub(r"[\s_\-\ufeff\u200b]", "", str(name)).casefold()

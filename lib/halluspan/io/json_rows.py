@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from halluspan.errors import InputError
+from halluspan.errors import InputError, shown
 from halluspan.io.limits import LONGEST_DOCUMENT, TOO_DEEP
 from halluspan.io.opening import BLANK, InputFile, Row
-from halluspan.io.values import Written, shown
+from halluspan.io.values import Written
 
 _REMARKS = ("#", "//", "```")
 """How a comment starts, or the fence around JSON that was copied from a chat."""

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from halluspan.data.records import Labels, SoftSpan
-from halluspan.errors import InputError
+from halluspan.errors import InputError, shown
 from halluspan.io.limits import LONGEST
-from halluspan.io.values import literal, shown
+from halluspan.io.values import literal
 
 _SOFT = ("start", "end", "prob")
 _FORMS = {2: "[[start, end]]", 3: '[{"start": 0, "end": 4, "prob": 0.5}]'}

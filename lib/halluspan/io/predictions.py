@@ -7,13 +7,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from halluspan.data.records import Labels, Record
-from halluspan.errors import InputError
+from halluspan.errors import InputError, shown
 from halluspan.io.columns import Columns, folded
 from halluspan.io.labels import parse_labels
 from halluspan.io.opening import open_sources
 from halluspan.io.readers import NO_LABELS, cells_of, id_key, parse_id
 from halluspan.io.rows import file_rows
-from halluspan.io.values import shown
 
 _NAMED = 20
 

@@ -15,13 +15,13 @@ from typing import Any
 
 from halluspan.data.languages import language_code
 from halluspan.data.records import LANGUAGES, NO_LANGUAGE, Record
-from halluspan.errors import InputError
+from halluspan.errors import InputError, shown
 from halluspan.io.columns import Columns, Extra, listed
 from halluspan.io.exports import Fields, find_fields
 from halluspan.io.labels import parse_labels
 from halluspan.io.opening import InputFile, Row, open_sources
 from halluspan.io.rows import file_rows, is_frame, memory_rows
-from halluspan.io.values import as_text, is_blank, plain, shown
+from halluspan.io.values import as_text, is_blank, plain
 
 NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
 _CHOOSE = "To read a column as the context, give --column context=NAME."

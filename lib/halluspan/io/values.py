@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from halluspan.errors import InputError
+from halluspan.errors import InputError, shown
 from halluspan.io.limits import DEEPEST, TOO_DEEP, check_length
 
 _STRING = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
@@ -55,12 +55,6 @@ def plain(value: Any, depth: int = 0) -> Any:
         return [plain(item, depth + 1) for item in value]
     pandas = sys.modules.get("pandas")
     return None if pandas and (value is pandas.NA or value is pandas.NaT) else value
-
-
-def shown(value: object) -> str:
-    """A value, short enough for a message."""
-    text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def literal(text: str) -> Any:
