@@ -52,8 +52,8 @@ def strips(pairs: Sequence[tuple[Record, Labels]], title: str) -> Plot:
         axes.set_yticks(-np.arange(len(pairs)), names)
         axes.set(xlim=(0, 1), xlabel="Place in the answer")
         axes.grid(False, axis="x")
-        handles, labels = axes.get_legend_handles_labels()
-        figure.legend(handles[:3], labels[:3], loc="outside right center")
+        handles, keys = axes.get_legend_handles_labels()
+        figure.legend(handles[:3], keys[:3], loc="outside right center")
     return figure
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,11 @@ def distributions(groups: Mapping[str, pd.Series], title: str, unit: str) -> Plo
         for row, values in enumerate(groups.values(), 1):
             jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(values))
             axes.plot(values, row + jitter, "o", ms=2, alpha=0.35)
-        boxes = {"orientation": "horizontal", "showfliers": False, "medianprops": {"color": "k"}}
+        boxes: Any = {
+            "orientation": "horizontal",
+            "showfliers": False,
+            "medianprops": {"color": "k"},
+        }
         axes.boxplot(list(groups.values()), tick_labels=list(groups), widths=0.6, **boxes)
         axes.set(xlabel=unit, xlim=(-0.02, 1.02))
         axes.invert_yaxis()
