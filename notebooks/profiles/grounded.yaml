@@ -63,6 +63,12 @@ sweeps:
       a quarter: {training: {mix: {contrast: {share: 0.25}}}}
       an eighth: {training: {mix: {contrast: {share: 0.125}}}}
       none: {training: {mix: {contrast: {share: 0}}}}
+  twins:
+    title: The new backbone and corrected twins, for mushroom before adapters
+    like: mushroom
+    trials:
+      mDeBERTa: {}
+      with corrected twins: {training: {mix: {corrected: {passes: 0.5, vote: 0}}}}
   continued:
     title: Going on from grounded, on 200 answers about code
     data: code
