@@ -11,7 +11,7 @@ runs:
     like: grounded
     keep_predictions: true
     checks:
-      <<: &reading {ragtruth: 1, contrast: 1, "contrast:none": 2, short: 1, chat: 1}
+      <<: &reading {ragtruth: 1, contrast: 1, "contrast:none": 2, brief: 1, short: 1, chat: 1}
       none: 1
       ragtruth-data2txt: 1
       pairs: 1
@@ -44,12 +44,13 @@ sweeps:
     changes: &folds
       training: {development: 0}
     trials:
-      all five: {}
+      all: {}
       no Mu-SHROOM: {training: {own: false, mix: {corrected: {passes: 0}}}}
       no corrected twins: {training: {mix: {corrected: {passes: 0}}}}
       no RAGTruth: {training: {mix: {ragtruth: {passes: 0}}}}
       no VitaminC: {training: {mix: {vitaminc: {passes: 0}}}}
-      no contrast cases: {training: {mix: {contrast: {share: 0}}}}
+      no contrast cases: {training: {mix: {contrast: {share: 0}, brief: {share: 0}}}}
+      no brief cases: {training: {mix: {brief: {share: 0}}}}
   cases:
     title: The number of contrast cases, grounded without adapters
     like: grounded-frozen
@@ -59,10 +60,10 @@ sweeps:
       values: {none: 0, an eighth: 0.125, a quarter: 0.25, a half: 0.5, all: 1}
     trials:
       all: {}
-      a half: {training: {mix: {contrast: {share: 0.5}}}}
-      a quarter: {training: {mix: {contrast: {share: 0.25}}}}
-      an eighth: {training: {mix: {contrast: {share: 0.125}}}}
-      none: {training: {mix: {contrast: {share: 0}}}}
+      a half: {training: {mix: {contrast: {share: 0.5}, brief: {share: 0.5}}}}
+      a quarter: {training: {mix: {contrast: {share: 0.25}, brief: {share: 0.25}}}}
+      an eighth: {training: {mix: {contrast: {share: 0.125}, brief: {share: 0.125}}}}
+      none: {training: {mix: {contrast: {share: 0}, brief: {share: 0}}}}
   twins:
     title: The new backbone and corrected twins, for mushroom before adapters
     like: mushroom

@@ -38,7 +38,7 @@ def test_exactly_the_slots_that_differ_are_wrong(in_context, in_answer, marked, 
 
 
 def test_every_case_is_well_formed():
-    for case in CASES:
+    for case in CASES + load_cases("train", "brief") + load_cases("test", "brief"):
         in_answer, in_context = SLOT.findall(case.answer), SLOT.findall(case.context)
         assert len(set(case.slots)) == len(case.slots), case.id
         assert {int(n) for n, _, _ in in_context} == set(case.slots), case.id

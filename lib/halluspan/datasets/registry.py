@@ -51,6 +51,7 @@ DATASETS = {
         load_corrected, "Corrected twins", f"The corrections to Mu-SHROOM are {_MODEL_MADE}."
     ),
     "contrast": _bundled(load_contrast, "Contrast cases"),
+    "brief": _bundled(partial(load_contrast, name="brief"), "Brief contrast cases"),
     "pairs": _bundled(lambda s: load_pairs("training" if s == "train" else "heldout"), "Pairs"),
     "short": _bundled(partial(load_written, "short", "test"), "Short cases"),
     "chat": _bundled(partial(load_written, "chat", "test"), "Chat cases"),

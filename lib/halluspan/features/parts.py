@@ -13,7 +13,7 @@ import regex
 
 from halluspan.data.records import Record
 from halluspan.features.config import FeatureConfig
-from halluspan.features.passages import Passages
+from halluspan.features.passages import DIRECT, Passages
 from halluspan.features.structure import is_title, prose
 from halluspan.features.tokens import Tokens
 from halluspan.features.windows import OVERLAP_PASSAGES, Example, Window, equal_parts, shortened
@@ -142,7 +142,8 @@ def _evidence(
         for search in list(searches):
             number, found = next(search, (None, 1))
             take(number)
-            if number is None or 1 - left() / room >= np.interp(found, FOUND, FILLED):
+            enough = turn + 1 >= DIRECT and 1 - left() / room >= np.interp(found, FOUND, FILLED)
+            if number is None or enough:
                 searches.remove(search)
         if turn == 0:  # a sentence keeps its subject
             for best in list(chosen):

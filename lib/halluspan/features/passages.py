@@ -12,6 +12,8 @@ from halluspan.text import WORD, sentence_spans, terms
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)
 
+DIRECT = 2
+"""The passages that every claim gets: the second may be the one that contradicts it."""
 _CLUTTER = regex.compile(r"\[\d{1,3}\]|\*\*|^#+ |https?://\S+")
 
 
@@ -68,9 +70,10 @@ class Passages:
     def covering(self, question: str, claim: str) -> Iterator[tuple[int, float]]:
         """Passages for one claim, each with the share of the claim's terms found so far.
 
-        Each is the best for what those before it left open. Some of the relevance of its lead
-        and its neighbours counts too: "It opened in 1937" shares few words with a question about
-        the bridge. The weights were chosen for recall on the training contrast cases.
+        Each is the best for what those before it left open. After the DIRECT matches, some of the
+        relevance of a passage's lead and neighbours counts too: "It opened in 1937" shares few
+        words with a question about the bridge. The weights are those with the best recall on the
+        training contrast cases.
         """
         wanted = left = list(dict.fromkeys(terms(claim)))
         whole = self._bm25(wanted)
@@ -78,10 +81,10 @@ class Passages:
         own = 0.7 * whole / top + 0.3 * self._asked(question)
         leads = [number if lead is None else lead for number, lead in enumerate(self.leads)]
         padded = np.pad(own, 1)
-        steady = own + 0.25 * own[leads] + 0.5 * padded[:-2] + 0.35 * padded[2:]
-        for _ in range(len(self)):
-            best = int((steady + self._bm25(left) / top).argmax())
-            steady[best] = -np.inf
+        around = 0.25 * own[leads] + 0.5 * padded[:-2] + 0.35 * padded[2:]
+        for turn in range(len(self)):
+            best = int((own + around * (turn >= DIRECT) + self._bm25(left) / top).argmax())
+            own[best] = -np.inf
             found = set(self._terms[best])
             left = [term for term in left if term not in found]
             yield best, 1 - len(left) / max(len(wanted), 1)

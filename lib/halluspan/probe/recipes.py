@@ -56,6 +56,7 @@ GROUNDED = RunConfig(
         variants={"english": 0.15, "none": 0.1},
         mix={
             "contrast": Portion(passes=0.34),
+            "brief": Portion(passes=0.5, vote=0.5),
             "ragtruth": Portion(),
             "vitaminc": Portion(passes=0.34, vote=0),
             "corrected": Portion(passes=0.67, vote=0.25),
