@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
@@ -39,7 +40,9 @@ def by_block(table: pd.DataFrame, title: str, unit: str) -> Plot:
         for column, marker in zip(table, MARKERS, strict=False):
             axes.plot(table[column], marker=marker, label=column)
         axes.set(xlabel="block", ylabel=unit, yscale="log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
         legend_above(axes)
     return figure
 
