@@ -67,9 +67,11 @@ sweeps:
   twins:
     title: The new backbone and corrected twins, for mushroom before adapters
     like: mushroom
+    changes:
+      decoding: {false_alarms: 0.06}
     trials:
-      mDeBERTa: {}
-      with corrected twins: {training: {mix: {corrected: {passes: 0.5, vote: 0}}}}
+      mDeBERTa: {training: {mix: null}}
+      with corrected twins: {}
   continued:
     title: Going on from grounded, on 200 answers about code
     data: code

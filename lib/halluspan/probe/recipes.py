@@ -70,7 +70,10 @@ GROUNDED = RunConfig(
 )
 
 MUSHROOM = BEST.changed(
-    features={"backbone": _NLI}, decoding={"answer_score": True}, partners=["xlmr"]
+    features={"backbone": _NLI},
+    training={"mix": {"corrected": Portion(passes=0.5, vote=0)}},
+    decoding={"answer_score": True, "false_alarms": 0.1},
+    partners=["xlmr"],
 )
 
 
