@@ -92,6 +92,8 @@ class AdapterConfig(Settings):
     rank: PositiveInt = 16
     warm_up: PositiveInt = 2
     """Epochs of the head alone, so that the adapters' first gradients mean something."""
+    warm_up_examples: PositiveInt | None = None
+    """The most that those epochs see. Only their features are then extracted and stored."""
     epochs: PositiveInt = 3
     batch: PositiveInt = 6
     learning_rate: PositiveFloat = 7e-4

@@ -55,15 +55,17 @@ GROUNDED = RunConfig(
         length_power=0.5,
         variants={"english": 0.15, "none": 0.1},
         mix={
-            "contrast": Portion(passes=0.34),
-            "brief": Portion(passes=0.5, vote=0.5),
-            "ragtruth": Portion(),
-            "vitaminc": Portion(passes=0.34, vote=0),
-            "corrected": Portion(passes=0.67, vote=0.25),
+            "contrast": Portion(passes=0.125),
+            "brief": Portion(passes=0.18, vote=0.5),
+            "ragtruth": Portion(passes=0.75),
+            "vitaminc": Portion(passes=0.2, vote=0),
+            "corrected": Portion(passes=0.4, vote=0.25),
         },
         development=0.15,
     ),
-    adapter=AdapterConfig(layers=(3, 4, 5, 6, 7, 8, 9, 10), batch=8),
+    adapter=AdapterConfig(
+        layers=(5, 6, 7, 8, 9, 10), warm_up=3, warm_up_examples=600, epochs=2, batch=8
+    ),
     decoding=DecodingConfig(
         by_word=True, calibrate=True, floor=True, answer_score=True, false_alarms=0.1
     ),

@@ -18,7 +18,7 @@ from halluspan.files import detector_folder
 from halluspan.probe import adapters
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.calibration import HeldOut, Validation, fit_decoder
-from halluspan.probe.config import RunConfig
+from halluspan.probe.config import RunConfig, TrainingConfig
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.heads import Head, feature_vectors
 from halluspan.probe.loop import mean_loss, train
@@ -56,8 +56,9 @@ class Trainer:
         """Out-of-fold predictions, and the decoder that suits them. The backbone stays frozen."""
         settings = self.config.training
         held_out, curves = [], []
+        self.store.fill(self.examples)
         for fold, (kept, left) in enumerate(progress("folds", list(self.folds()))):
-            head, rng = self._first_head(kept)
+            head, rng = self._first_head(kept, settings)
             given = [views["given"] for views in left.records]
             for epoch, loss in enumerate(train(head, kept, self._stored, settings, rng), 1):
                 curves.append((fold, epoch, loss, mean_loss(head, given, self._stored, settings)))
@@ -85,9 +86,14 @@ class Trainer:
         if not data and settings.development:
             [(data, _)] = self.folds()
         data = data or self.data.thinned(settings, self.config.seed)
-        head, rng = self._first_head(data)
-        first = settings.changed(epochs=lora.warm_up) if lora else settings
-        for epoch, loss in enumerate(train(head, data, self._stored, first, rng), 1):
+        few, first = data, settings.changed(epochs=lora.warm_up) if lora else settings
+        if lora and lora.warm_up_examples:
+            drawn = next(data.epochs(settings, random.Random(self.config.seed)))
+            few = TrainingSet([{"given": one} for one in drawn[: lora.warm_up_examples]], [])
+            first = first.changed(variants=None, own=True)
+        self.store.fill(few.examples())
+        head, rng = self._first_head(few, first)
+        for epoch, loss in enumerate(train(head, few, self._stored, first, rng), 1):
             log.debug("head, epoch %d: loss %.4f", epoch, loss)
         if not lora:
             kept = self.start and self.start.config.adapter
@@ -113,13 +119,12 @@ class Trainer:
                 log.info("Adapters, epoch %d of %d: loss %.4f", epoch, lora.epochs, loss)
         return Probe(self.config, head.eval(), decoder, adapters.factors(model))
 
-    def _first_head(self, data: TrainingSet) -> tuple[Head, random.Random]:
-        self.store.fill(self.examples)
+    def _first_head(self, data: TrainingSet, settings: TrainingConfig) -> tuple[Head, random.Random]:
         torch.manual_seed(self.config.seed)
         rng, device = random.Random(self.config.seed), self.extractor.device
         if self.start:
             return deepcopy(self.start.head).to(device), rng
-        some = next(data.epochs(self.config.training, rng))[:STANDARDISING_EXAMPLES]
+        some = next(data.epochs(settings, rng))[:STANDARDISING_EXAMPLES]
 
         def vectors(example: Example) -> torch.Tensor:
             return feature_vectors([example], self._stored([example])).to(device)

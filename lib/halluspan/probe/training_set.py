@@ -18,6 +18,8 @@ from halluspan.probe.pairs import training_pairs
 
 Unit = tuple[Example, ...]
 """One answer with each of its evidences. They share a step, where only reading tells them apart."""
+DECODER_UNITS = 300
+"""The most of one further dataset that a decoder is fitted on. Its few numbers need no more."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ class TrainingSet:
         for views in self.records:
             yield from ((example, kind, config.chances[kind]) for kind, example in views.items())
         for name, units in self.mixed.items():
-            examples = list(chain(*units))
+            drawn = random.Random(0).sample(range(len(units)), min(len(units), DECODER_UNITS))
+            examples = [example for number in sorted(drawn) for example in units[number]]
             vote = config.mix[name].vote * max(len(self.records), 1)
             yield from ((example, name, vote / len(examples)) for example in examples if vote)
 
