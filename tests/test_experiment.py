@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from halluspan import train_detector
 from halluspan.cli import app
 from halluspan.data.records import Labels
-from halluspan.datasets.sample import BUNDLED
+from halluspan.datasets.sample import BUNDLED, load_sample
 from halluspan.detector import Detector
 from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment import memo
@@ -58,16 +58,22 @@ def study(profile, tmp_path, monkeypatch):
     return study
 
 
-def test_every_notebook_executes_through_papermill(profile, tmp_path):
-    report = run_notebooks(profile(keep_notebooks=True), tmp_path / "out").read_text(
-        encoding="utf-8"
-    )
-    assert len(NOTEBOOKS) == 7 and SAMPLE_NOTE in report and report.count("<img") >= 7
+def test_every_notebook_executes_on_ones_own_files(profile, tmp_path):
+    """`make run` does the same on the bundled sample. These files name no language and no id."""
+    data = {split: str(tmp_path / f"{split}.csv") for split in ("train", "test")}
+    for split, path in data.items():
+        rows = [(r.question, r.answer, r.context, str(r.gold.hard)) for r in load_sample(split)]
+        columns = ["question", "answer", "context", "hard_labels"]
+        pd.DataFrame(rows, columns=columns).to_csv(path, index=False)
+    own = profile(data=data, evidence="given", keep_notebooks=True)
+    report = run_notebooks(own, tmp_path / "out").read_text(encoding="utf-8")
+    assert len(NOTEBOOKS) == 8 and report.count("<img") >= 7
     for source in NOTEBOOKS:
         executed = nbformat.read(tmp_path / "out/results/notebooks" / source.name, 4)
         assert all(cell.execution_count for cell in executed.cells if cell.cell_type == "code")
         assert f'<section id="{source.stem}">' in report
-    assert "paper-xlmr" in (tmp_path / "out/results/tables/table5.md").read_text(encoding="utf-8")
+    summary = (tmp_path / "out/results/tables/summary.md").read_text(encoding="utf-8")
+    assert "paper-xlmr" in summary and "Published" not in summary and SAMPLE_NOTE not in summary
 
 
 def test_a_notebook_without_its_input_names_the_one_that_makes_it(profile, tmp_path):
@@ -87,7 +93,7 @@ def test_source_notebooks_hold_no_outputs(path):
         ({"runs": {"a": {"changes": {"head": {"hiden": 3}}}}}, r"run a: head\.hiden: unknown"),
         ({"runs": {"a": {"like": "b"}}}, "`like: b` is none of paper, best"),
         ({"runs": {"../a": {}}}, "should match pattern"),
-        ({"notebooks": ["07_more"]}, "07_more is none of 00_tour"),
+        ({"notebooks": ["08_more"]}, "08_more is none of 00_tour"),
     ],
 )
 def test_unknown_parameters_are_rejected(profile, tmp_path, changes, message):

@@ -241,6 +241,22 @@ def test_with_a_development_split_the_decoder_is_fitted_on_the_adapted_model(con
     assert scores.score.tolist() == pytest.approx([result.score for result in results], abs=1e-4)
 
 
+def test_a_warm_up_on_a_sample_extracts_only_that(config, monkeypatch, tmp_path):
+    monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path))
+    lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 2, "warm_up_examples": 5}
+    trainer = Trainer(config.changed(adapter=lora), TRAIN[::2])
+    assert trainer.fit(Decoder()).adapter
+    assert len(trainer.examples) - len(trainer.store.missing(trainer.examples)) == 5
+
+
+def test_a_large_dataset_keeps_its_vote_with_a_sample_of_its_answers(config, monkeypatch):
+    monkeypatch.setattr("halluspan.probe.training_set.DECODER_UNITS", 7)
+    trainer = Trainer(config.changed(training={"mix": {"sample": {"vote": 0.5}}}), TRAIN)
+    found = trainer.data.weighted(trainer.config.training)
+    weights = [weight for _, kind, weight in found if kind == "sample"]
+    assert len(weights) == 7 and sum(weights) == pytest.approx(0.5 * len(TRAIN))
+
+
 def test_the_score_is_calibrated_and_does_not_rise_with_length():
     rng, held_out = np.random.default_rng(0), []
     for number in range(1200):

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from halluspan.report import reading
 from halluspan.report.build import Report
+from halluspan.report.outcomes import Results
 from halluspan.report.summaries import headline
 
 ROOT = Path(__file__).parents[2]
@@ -19,6 +21,13 @@ def assert_marked(file, marker, expected):
 
 def test_the_readme_holds_the_headline_figures():
     assert_marked(ROOT / "README.md", "headline", headline(RESULTS))
+
+
+def test_the_readme_and_the_model_card_hold_the_pooled_figures():
+    checks = reading.checks_of(Results.load(RESULTS))
+    assert_marked(ROOT / "README.md", "ragtruth", reading.ragtruth(checks).markdown(title=False))
+    card = ROOT / "lib/halluspan/shipped/README.md"
+    assert_marked(card, "pooled", reading.pooled_table(checks).markdown(title=False))
 
 
 def test_the_committed_tables_equal_a_rebuild(tmp_path):

@@ -119,7 +119,9 @@ class Trainer:
                 log.info("Adapters, epoch %d of %d: loss %.4f", epoch, lora.epochs, loss)
         return Probe(self.config, head.eval(), decoder, adapters.factors(model))
 
-    def _first_head(self, data: TrainingSet, settings: TrainingConfig) -> tuple[Head, random.Random]:
+    def _first_head(
+        self, data: TrainingSet, settings: TrainingConfig
+    ) -> tuple[Head, random.Random]:
         torch.manual_seed(self.config.seed)
         rng, device = random.Random(self.config.seed), self.extractor.device
         if self.start:
