@@ -55,7 +55,7 @@ def test_the_command_writes_the_same_bytes_without_torch(built, tmp_path):
 def test_everything_from_the_sample_says_so(built):
     report, _ = built
     for name, table in report.tables.items():
-        widths_or_empty = name.endswith("table3") or name == "robustness"
+        widths_or_empty = name.endswith("table3") or name == "robustness" or table.data.empty
         assert widths_or_empty or SAMPLE_NOTE in table.markdown(), name
     for name, figure in report.figures.items():
         assert SAMPLE_NOTE in figure.get_supxlabel().replace("-\n", "-").replace("\n", " "), name

@@ -88,17 +88,18 @@ def figures(counts: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
     return table.rename(LABELS).rename_axis("metric").reset_index()
 
 
-def ragtruth(checks: Checks) -> Table:
-    """The question-answering test set, beside the published systems."""
+def ragtruth(checks: Checks, always: bool = False) -> Table:
+    """The question-answering test set, beside the published systems; those alone if `always`."""
     shown = [LABELS[name] for name in ("span_f1", "answer_f1", "false_alarms")]
     parts = [
         figures(rows).assign(system=system).set_index("metric").reindex(shown).reset_index()
         for system, all_rows in checks.items()
         if len(rows := all_rows[all_rows.check == "ragtruth"])
     ]
-    parts.append(published.ragtruth().replace({"metric": LABELS}))
     notes = [_POOLED_NOTE, _INTERVAL_NOTE, _NOT_BLIND, "Published: Kovács and Recski 2025."]
-    return _table("ragtruth", "RAGTruth, question answering", parts, notes)
+    if parts or always:
+        parts.append(published.ragtruth().replace({"metric": LABELS}))
+    return _table("ragtruth", "RAGTruth, question answering", parts, notes if parts else [])
 
 
 def pooled_table(checks: Checks) -> Table:
