@@ -244,8 +244,8 @@ def test_with_a_development_split_the_decoder_is_fitted_on_the_adapted_model(con
 def test_a_warm_up_on_a_sample_extracts_only_that(config, monkeypatch, tmp_path):
     monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path))
     lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 2, "warm_up_examples": 5}
-    trainer = Trainer(config.changed(adapter=lora), TRAIN[::2])
-    assert trainer.fit(Decoder()).adapter
+    trainer = Trainer(config.changed(adapter=lora, training={"development": 0.3}), TRAIN[::2])
+    assert trainer.fit(Decoder()).adapter and not trainer.store.missing(trainer.stored_examples())
     assert len(trainer.examples) - len(trainer.store.missing(trainer.examples)) == 5
 
 

@@ -48,7 +48,7 @@ def extract_features(study: Study) -> pd.DataFrame:
         if study.keeps(study.results / "runs" / name):
             continue
         trainer = Trainer(config, records)
-        examples, store = trainer.examples, trainer.store
+        examples, store = trainer.stored_examples(), trainer.store
         if needed := store.bytes_needed(examples):
             log.info(
                 "%s needs %.2f GB of %.0f GB free", name, needed / 1e9, store.free_bytes() / 1e9

@@ -83,14 +83,8 @@ class Trainer:
     def fit(self, decoder: Decoder, data: TrainingSet | None = None) -> Probe:
         """Train on `data`, or all but any development split; with adapters if the config asks."""
         settings, lora = self.config.training, self.config.adapter
-        if not data and settings.development:
-            [(data, _)] = self.folds()
-        data = data or self.data.thinned(settings, self.config.seed)
-        few, first = data, settings.changed(epochs=lora.warm_up) if lora else settings
-        if lora and lora.warm_up_examples:
-            drawn = next(data.epochs(settings, random.Random(self.config.seed)))
-            few = TrainingSet([{"given": one} for one in drawn[: lora.warm_up_examples]], [])
-            first = first.changed(variants=None, own=True)
+        data = data or self._kept()
+        few, first = self._before_adapters(data)
         self.store.fill(few.examples())
         head, rng = self._first_head(few, first)
         for epoch, loss in enumerate(train(head, few, self._stored, first, rng), 1):
@@ -118,6 +112,27 @@ class Trainer:
             for epoch, loss in enumerate(losses, 1):
                 log.info("Adapters, epoch %d of %d: loss %.4f", epoch, lora.epochs, loss)
         return Probe(self.config, head.eval(), decoder, adapters.factors(model))
+
+    def stored_examples(self) -> list[Example]:
+        """Those whose frozen features a run reads."""
+        if self.config.training.development and self.config.adapter:
+            return self._before_adapters(self._kept())[0].examples()
+        return self.examples
+
+    def _kept(self) -> TrainingSet:
+        if self.config.training.development:
+            return next(self.folds())[0]
+        return self.data.thinned(self.config.training, self.config.seed)
+
+    def _before_adapters(self, data: TrainingSet) -> tuple[TrainingSet, TrainingConfig]:
+        """What the head alone trains on, and how."""
+        settings, lora = self.config.training, self.config.adapter
+        first = settings.changed(epochs=lora.warm_up) if lora else settings
+        if not lora or not lora.warm_up_examples:
+            return data, first
+        drawn = next(data.epochs(settings, random.Random(self.config.seed)))
+        few = TrainingSet([{"given": one} for one in drawn[: lora.warm_up_examples]], [])
+        return few, first.changed(variants=None, own=True)
 
     def _first_head(
         self, data: TrainingSet, settings: TrainingConfig
