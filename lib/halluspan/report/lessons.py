@@ -55,7 +55,7 @@ def separation(blocks: Mapping[int, np.ndarray], wrong: np.ndarray, fitted: np.n
     title, kinds = "Faithful and hallucinated tokens", {"faithful": False, "hallucinated": True}
     with canvas(title, size=(WIDTH + 1, 2.4), panels=len(blocks)) as (figure, panels):
         for axes, (block, rows) in zip(panels, blocks.items(), strict=True):
-            rows = scale(rows)
+            rows = scale(rows.astype(float))
             line = rows[fitted & wrong].mean(0) - rows[fitted & ~wrong].mean(0)
             rest = rows - np.outer(rows @ line, line) / (line @ line)
             x = scale(rows[~fitted] @ line)
