@@ -1,4 +1,4 @@
-# The default detector, on both benchmarks and the bundled cases. Its results join those of `cpu`.
+# The detectors `grounded` and `mushroom`. Their results join those of `cpu`.
 data: benchmark
 evidence: recorded
 results: results
@@ -12,6 +12,7 @@ runs:
     keep_predictions: true
     checks:
       ragtruth: 1
+      ragtruth-data2txt: 6
       contrast: 2
       "contrast:none": 2
       brief: 2
@@ -20,16 +21,24 @@ runs:
       none: 3
       fp32: 8
       "ragtruth:fp32": 5
+  mushroom:
+    title: mushroom
+    detector: mushroom
+    keep_predictions: true
+    checks:
+      none: 3
 
 sweeps:
   twins:
-    title: The new backbone and corrected twins, for mushroom before adapters
-    like: mushroom
+    title: The entailment backbone, with and without corrected twins
+    like: best
     changes:
-      decoding: {false_alarms: 0.06}
+      features: {backbone: MoritzLaurer/mDeBERTa-v3-base-mnli-xnli}
+      decoding: {answer_score: true}
     trials:
-      mDeBERTa: {training: {mix: null}}
-      with corrected twins: {}
+      mDeBERTa: {}
+      with corrected twins:
+        training: {mix: {corrected: {passes: 0.5, vote: 0}}}
   continued:
     title: Going on from grounded, on 200 answers about code
     data: code

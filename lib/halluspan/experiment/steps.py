@@ -1,6 +1,7 @@
 """The three slow steps of a run: validate, train and predict. Each resumes from the cache."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -118,10 +119,24 @@ def detect_all(
     Frozen features are stored for other runs to share if they fit in `store_limit` bytes and on
     the disk. Otherwise, and always with adapters, they stream through the head.
     """
+    members = [_predicted(one, records, store_limit) for one in (detector, *detector.partners)]
+    results = [
+        decode(record, np.mean(raws, axis=0), detector.probe.decoder)
+        for record, *raws in zip(records, *(raws for raws, _ in members), strict=True)
+    ]
+    return results, sum(seconds for _, seconds in members)
+
+
+def _predicted(
+    detector: Detector, records: Sequence[Record], store_limit: float
+) -> tuple[list[np.ndarray], float]:
+    """One head's probabilities without its partners', so that an average reuses its members'."""
+    detector = copy(detector)
+    detector.partners = []
     probe, extractor = detector.probe, detector.extractor
     store = FeatureStore(extractor)
     stored = False
-    if store_limit and not probe.adapter and not detector.partners:
+    if store_limit and not probe.adapter:
         size = sum(len(extractor.tokens.ids(r.answer)) for r in records) * probe.head.split * 2
         stored = size <= min(store_limit, store.free_bytes() / 2)
 
@@ -132,15 +147,14 @@ def detect_all(
         store.fill(examples)
         return (probe.head.predict(example, store.read(example)) for example in examples)
 
-    weights = [one.probe.digest() for one in (detector, *detector.partners)]
     features = extractor.config.model_dump(exclude={"precision"})
-    model = (weights, features, _arithmetic(probe.config, extractor))
-    results, seconds = [], 0.0
+    model = (probe.digest(), features, _arithmetic(probe.config, extractor))
+    raws: list[np.ndarray] = []
+    seconds = 0.0
     for start in progress("predicting", range(0, len(records), CHUNK)):
         chunk = records[start : start + CHUNK]
         key = ("predictions", model, [(r.question, r.answer, r.context) for r in chunk])
         step = remembered(key, lambda: [p.round(6).tolist() for p in raw(chunk)])  # noqa: B023
         seconds += step["seconds"]
-        for record, values in zip(chunk, step["value"], strict=True):
-            results.append(decode(record, np.array(values), probe.decoder))
-    return results, seconds
+        raws += map(np.array, step["value"])
+    return raws, seconds

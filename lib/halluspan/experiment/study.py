@@ -122,15 +122,16 @@ class Study:
         if not self.keep_finished or not (folder / "manifest.json").is_file():
             return False
         manifest = json.loads((folder / "manifest.json").read_bytes())
+        ignored: dict[str, Any] = {"features": {"revision": None}}
         if "trials" in manifest:
+            ignored["partners"] = ()  # cross-validation never consults them
             wanted, made = self.profile.trials(folder.name), manifest["trials"]
         elif config := self.profile.configs().get(folder.name):
             wanted, made = {"": config}, {"": manifest}
         else:  # it has no config of ours: a baseline, or a trained detector
             return True
-        unpinned = {"features": {"revision": None}}
-        return {name: config.changed(**unpinned) for name, config in wanted.items()} == {
-            name: RunConfig.parse(one["config"], folder).changed(**unpinned)
+        return {name: config.changed(**ignored) for name, config in wanted.items()} == {
+            name: RunConfig.parse(one["config"], folder).changed(**ignored)
             for name, one in made.items()
         }
 

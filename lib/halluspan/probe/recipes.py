@@ -71,12 +71,7 @@ GROUNDED = RunConfig(
     ),
 )
 
-MUSHROOM = BEST.changed(
-    features={"backbone": _NLI},
-    training={"mix": {"corrected": Portion(passes=0.5, vote=0)}},
-    decoding={"answer_score": True, "false_alarms": 0.1},
-    partners=["xlmr"],
-)
+MUSHROOM = BEST.changed(partners=["grounded"])
 
 
 def continuing(config: RunConfig, start: str) -> RunConfig:
