@@ -23,7 +23,9 @@ runs:
       "ragtruth:fp32": 5
   mushroom:
     title: mushroom
-    detector: mushroom
+    detector: xlmr
+    partners: [grounded]
+    score_on: [contrast, brief, ragtruth]
     keep_predictions: true
     checks:
       none: 3

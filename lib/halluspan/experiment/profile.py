@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import yaml
-from pydantic import PositiveFloat, PositiveInt, StringConstraints, field_validator
+from pydantic import PositiveFloat, PositiveInt, StringConstraints, field_validator, model_validator
 
 from halluspan.datasets.registry import DATASETS, dataset
 from halluspan.errors import InputError
@@ -31,6 +31,10 @@ class RunPlan(Settings):
     changes: Changes = {}
     detector: str | None = None
     """A trained detector to score, by name or folder, in place of training one."""
+    partners: tuple[str, ...] = ()
+    """Further trained detectors, to average with `detector`."""
+    score_on: tuple[str, ...] = ()
+    """Registered datasets to fit that average's score on."""
     checks: dict[str, PositiveInt] = {}
     """Score the finished run again, on every nth test record or question: with another kind of
     evidence, in `fp32`, on a registered dataset, or on one in either way (`chat:none`)."""
@@ -47,6 +51,12 @@ class RunPlan(Settings):
             ):
                 raise ValueError(f"{check} is none of {', '.join([*_ON_TEST_SPLIT, *DATASETS])}")
         return checks
+
+    @model_validator(mode="after")
+    def _joined(self) -> "RunPlan":
+        if (self.partners and not self.detector) or (self.score_on and not self.partners):
+            raise ValueError("score_on needs partners, and partners need a detector")
+        return self
 
 
 class SweepPlan(Settings):

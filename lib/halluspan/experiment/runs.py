@@ -17,6 +17,7 @@ from halluspan.datasets.registry import dataset
 from halluspan.detector import Detector
 from halluspan.experiment.checks import check_tables, counted, run_checks
 from halluspan.experiment.memo import commit
+from halluspan.experiment.partners import with_partners
 from halluspan.experiment.steps import Fitting, detect_all, records_digest
 from halluspan.experiment.study import Study
 from halluspan.features.kinds import KINDS
@@ -40,6 +41,10 @@ def execute_run(study: Study, name: str) -> Path:
     seconds = {}
     if run.detector:
         detector = Detector.load(run.detector)
+        if run.partners:
+            detector = with_partners(detector, run.partners, run.score_on)
+            detector.save(study.out / "detectors" / name)
+            facts["partners"] = [partner.probe.digest() for partner in detector.partners]
     else:
         fitting = Fitting(study.profile.configs()[name], study.records("train"))
         validation, (probe, training) = fitting.validation(), fitting.probe()

@@ -119,12 +119,18 @@ def detect_all(
     Frozen features are stored for other runs to share if they fit in `store_limit` bytes and on
     the disk. Otherwise, and always with adapters, they stream through the head.
     """
+    raws, seconds = predict_all(detector, records, store_limit)
+    pairs = zip(records, raws, strict=True)
+    return [decode(record, raw, detector.probe.decoder) for record, raw in pairs], seconds
+
+
+def predict_all(
+    detector: Detector, records: Sequence[Record], store_limit: float = 0
+) -> tuple[list[np.ndarray], float]:
+    """The same before the decoder: the mean of the detector's and its partners' probabilities."""
     members = [_predicted(one, records, store_limit) for one in (detector, *detector.partners)]
-    results = [
-        decode(record, np.mean(raws, axis=0), detector.probe.decoder)
-        for record, *raws in zip(records, *(raws for raws, _ in members), strict=True)
-    ]
-    return results, sum(seconds for _, seconds in members)
+    views = zip(*(raws for raws, _ in members), strict=True)
+    return [np.mean(raws, axis=0) for raws in views], sum(seconds for _, seconds in members)
 
 
 def _predicted(

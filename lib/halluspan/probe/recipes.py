@@ -71,8 +71,6 @@ GROUNDED = RunConfig(
     ),
 )
 
-MUSHROOM = BEST.changed(partners=["grounded"])
-
 
 def continuing(config: RunConfig, start: str) -> RunConfig:
     """A trained detector's config, for going on with a few hundred records and nothing else."""
@@ -89,6 +87,5 @@ RECIPES = {
     "paper": PAPER,
     "best": BEST,
     "grounded": GROUNDED,
-    "mushroom": MUSHROOM,
     "continued": continuing(GROUNDED, "grounded"),
 }

@@ -82,8 +82,8 @@ class TrainingSet:
         """What is kept and what is left out: the same for every seed, so that scores pair up."""
         from sklearn.model_selection import GroupKFold
 
-        if share := config.development:
-            yield self._split(config, lambda group: _lot("development", group) < share)
+        if config.development:
+            yield self._split(lambda record: in_development(record, config))
             return
         groups = [_group(views["given"].record, config) for views in self.records]
         count = len(set(groups))
@@ -96,7 +96,7 @@ class TrainingSet:
             group = _group(unit[0].record, config)
             fold_of.setdefault(group, int(_lot("fold", group) * count))
         for fold in range(count):
-            yield self._split(config, lambda group: fold_of[group] == fold)  # noqa: B023
+            yield self._split(lambda record: fold_of[_group(record, config)] == fold)  # noqa: B023
 
     def thinned(self, config: TrainingConfig, seed: int) -> "TrainingSet":
         """The shares that the config asks for. A smaller share lies within a larger one."""
@@ -110,12 +110,10 @@ class TrainingSet:
         }
         return TrainingSet([self.records[i] for i in kept], self.pairs, mixed)
 
-    def _split(
-        self, config: TrainingConfig, is_left: Callable[[str], bool]
-    ) -> tuple["TrainingSet", "TrainingSet"]:
+    def _split(self, is_left: Callable[[Record], bool]) -> tuple["TrainingSet", "TrainingSet"]:
         def part(left: bool) -> TrainingSet:
             def chosen(example: Example) -> bool:
-                return is_left(_group(example.record, config)) == left
+                return is_left(example.record) == left
 
             return TrainingSet(
                 [views for views in self.records if chosen(views["given"])],
@@ -133,6 +131,10 @@ def group_of(record: Record) -> str:
     """Records of one group are never on both sides of a split."""
     question = " ".join(record.question.casefold().split())
     return str(record.extra.get(GROUP_COLUMN) or question or record.context or record.answer)
+
+
+def in_development(record: Record, config: TrainingConfig) -> bool:
+    return _lot("development", _group(record, config)) < config.development
 
 
 def _group(record: Record, config: TrainingConfig) -> str:
