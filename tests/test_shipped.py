@@ -1,4 +1,4 @@
-"""The detector in the package, on the real backbone."""
+"""The detectors in the package, on the real backbones."""
 
 import json
 from pathlib import Path
@@ -8,26 +8,44 @@ import pytest
 from halluspan import Detector
 from halluspan.datasets.sample import load_sample
 from halluspan.files import DETECTORS
-from halluspan.probe.recipes import BEST
+from halluspan.probe.recipes import BEST, GROUNDED
+from halluspan.probe.saved import Probe
 
-MANIFEST = Path(__file__).parents[1] / "results/runs/best/manifest.json"
+RUNS = Path(__file__).parents[1] / "results/runs"
 QUESTION = "When did the Golden Gate Bridge open?"
 PLACE = "The Golden Gate Bridge is a suspension bridge between San Francisco and Marin County."
 DATE = "Traffic first crossed the Golden Gate Bridge in 1937."
 
 
-@pytest.fixture(scope="module")
-def detector():
-    return Detector.load("xlmr")
+@pytest.fixture(scope="module", params=list(DETECTORS))
+def detector(request):
+    return Detector.load(request.param)
 
 
-def test_it_is_the_run_whose_figures_are_reported(detector):
-    saved = json.loads((DETECTORS["xlmr"] / "detector.json").read_bytes())
-    manifest = json.loads(MANIFEST.read_bytes())
+@pytest.mark.parametrize(
+    ("name", "run"), [("grounded", "grounded"), ("mushroom", "mushroom"), ("xlmr", "best")]
+)
+def test_it_is_the_run_whose_figures_are_reported(name, run):
+    saved = json.loads((DETECTORS[name] / "detector.json").read_bytes())
     for key in ("weights_sha256", "config", "decoder"):
-        assert saved[key] == manifest[key]
-    assert detector.probe.config.changed(features={"revision": None}) == BEST
-    assert sum(path.stat().st_size for path in DETECTORS["xlmr"].iterdir()) < 12e6
+        assert saved[key] == manifest(run)[key]
+    assert sum(path.stat().st_size for path in DETECTORS[name].iterdir()) < 12e6
+
+
+def test_they_follow_their_recipes():
+    grounded, mushroom, xlmr = (Probe.load(DETECTORS[n]) for n in ("grounded", "mushroom", "xlmr"))
+    assert grounded.config.changed(features={"revision": None}) == GROUNDED
+    assert xlmr.config.changed(features={"revision": None}) == BEST
+    assert mushroom.config == xlmr.config.changed(partners=["grounded"])
+    assert [mushroom.digest(), *manifest("mushroom")["partners"]] == [
+        xlmr.digest(),
+        grounded.digest(),
+    ]
+    assert grounded.decoder.answer and mushroom.decoder.answer and not xlmr.decoder.answer
+
+
+def manifest(run):
+    return json.loads((RUNS / run / "manifest.json").read_bytes())
 
 
 def test_each_span_points_to_its_own_evidence(detector):

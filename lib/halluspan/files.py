@@ -14,7 +14,7 @@ from halluspan.errors import InputError
 PACKAGE = Path(__file__).parent
 CHECKOUT = PACKAGE.parents[1]
 DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom", "xlmr")}
-SHIPPED_DETECTOR = DETECTORS["xlmr"]
+SHIPPED_DETECTOR = DETECTORS["grounded"]
 """The default."""
 
 
