@@ -76,14 +76,28 @@ def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, status, message
         cause.response = status and SimpleNamespace(status_code=status)
         raise LocalEntryNotFoundError("not here") from cause
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
     with pytest.raises(HalluspanError, match=message):
         checkpoint.locate("meta-llama/Llama-3.2-1B-Instruct")
 
 
+def test_a_download_takes_the_commit_that_the_files_are_served_at(monkeypatch, tmp_path):
+    held = tmp_path / ("a" * 40)
+    held.mkdir()
+    for name in ("config.json", "tokenizer.json", "model.safetensors"):
+        (held / name).touch()
+
+    def snapshot(name, revision, **_):
+        return tmp_path / (revision or "listed-but-not-held")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, file, **__: held / file)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
+    assert checkpoint.locate("some/model").revision == held.name
+
+
 def test_a_download_by_revision_is_found_offline_without_one(monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", None)
     whole, partial = (tmp_path / "models--some--model" / "snapshots" / (c * 40) for c in "ab")
     for folder, names in ((whole, ["tokenizer.json", "model.safetensors"]), (partial, [])):
         folder.mkdir(parents=True)

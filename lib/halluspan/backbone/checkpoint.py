@@ -109,10 +109,12 @@ def _cached(name: str, revision: str | None) -> Path | None:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+        # The commit comes from a file: a mirror's listing may name one that it does not hold.
+        commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+        return Path(snapshot_download(name, revision=commit, allow_patterns=_FILES))
     except hub_errors.RevisionNotFoundError:
         raise HalluspanError(f"The backbone {name} has no revision {revision}.") from None
     except hub_errors.HFValidationError:
