@@ -4,6 +4,7 @@ from pathlib import Path
 
 from halluspan.report import reading
 from halluspan.report.build import Report
+from halluspan.report.compare import rivals
 from halluspan.report.outcomes import Results
 from halluspan.report.summaries import headline
 
@@ -28,6 +29,10 @@ def test_the_readme_and_the_model_card_hold_the_pooled_figures():
     assert_marked(ROOT / "README.md", "ragtruth", reading.ragtruth(checks).markdown(title=False))
     card = ROOT / "lib/halluspan/shipped/README.md"
     assert_marked(card, "pooled", reading.pooled_table(checks).markdown(title=False))
+
+
+def test_the_papers_tables_compare_its_own_recipe_although_two_backbones_have_adapters():
+    assert [run.name for run in rivals(Results.load(RESULTS))] == ["paper-xlmr", "paper-smollm2"]
 
 
 def test_the_committed_tables_equal_a_rebuild(tmp_path):

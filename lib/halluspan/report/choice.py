@@ -14,7 +14,7 @@ class TableChoice(Settings):
     table2: tuple[str, ...] = ()
     """Of several, each language shows the best. The first is the main run: by default `best`."""
     table4: tuple[str, ...] = ()
-    """By default the runs that share a recipe and differ in their backbone."""
+    """By default the runs that share a recipe and differ in backbone; in a tie, the paper's."""
     table5: tuple[str, ...] = ()
     """By default the run with the most features among those with a twin without evidence."""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from halluspan.errors import InputError
-from halluspan.report.names import recipe
+from halluspan.report.names import PAPER_RECIPE, recipe
 from halluspan.report.outcomes import Results, Run
 from halluspan.report.stats import differences, estimates
 
@@ -50,7 +50,8 @@ def rivals(results: Results) -> list[Run]:
     recipes: dict[str, dict[str, Run]] = {}
     for run in systems:
         recipes.setdefault(recipe(run), {}).setdefault(run.config["features"]["backbone"], run)
-    backbones = sorted(max(recipes.values(), key=len, default={}).values(), key=_width)
+    most = max(recipes, key=lambda name: (len(recipes[name]), name == PAPER_RECIPE), default="")
+    backbones = sorted(recipes.get(most, {}).values(), key=_width)
     return results.named(results.choice.table4) or (backbones if backbones[1:] else systems[:2])
 
 

@@ -11,6 +11,7 @@ from halluspan.report.composition import PAPER_FEATURES
 from halluspan.report.outcomes import Run
 from halluspan.report.stats import MEAN
 
+PAPER_RECIPE = "paper's recipe"
 _LANGUAGES = {**Locale("en").languages, NO_LANGUAGE: "Unspecified", MEAN: "Mean", "total": "Total"}
 _EVIDENCE = {"given": "with evidence", "none": "no evidence", "english": "English evidence"}
 
@@ -54,7 +55,7 @@ def recipe(run: Run) -> str:
     if run.config.get("adapter"):
         return "adapters"
     if like_paper and head == "mlp" and not features.get("overlap"):
-        return "paper's recipe"
+        return PAPER_RECIPE
     return f"{head.replace('mlp', 'MLP')} head"
 
 
