@@ -70,13 +70,15 @@ def test_a_card_that_the_build_cannot_use_gives_the_cpu_and_a_notice(monkeypatch
         (None, "no network"),
     ],
 )
-def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, status, message):
+@pytest.mark.parametrize("failing", ["hf_hub_download", "snapshot_download"])
+def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, failing, status, message):
     def refuse(*_, **__):
         cause = OSError("from the hub")
         cause.response = status and SimpleNamespace(status_code=status)
         raise LocalEntryNotFoundError("not here") from cause
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: "commit/config.json")
+    monkeypatch.setattr(huggingface_hub, failing, refuse)
     with pytest.raises(HalluspanError, match=message):
         checkpoint.locate("meta-llama/Llama-3.2-1B-Instruct")
 
