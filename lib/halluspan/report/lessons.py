@@ -72,7 +72,8 @@ def separation(blocks: Mapping[int, np.ndarray], wrong: np.ndarray, fitted: np.n
 def precision_against_recall(curves: Mapping[str, pd.DataFrame]) -> Plot:
     """From the rows of thresholds.csv, a curve for each name. The dot is the threshold 0.5."""
     with canvas("Precision against recall, by character", size=(WIDTH, 3.2)) as (figure, [axes]):
-        for (name, rows), marker in zip(curves.items(), cycle(MARKERS)):
+        # One marker fewer than colours, so that a colour comes round with another marker.
+        for (name, rows), marker in zip(curves.items(), cycle(MARKERS[:-1])):
             rows = rows[rows.predicted > 0]
             recall, precision = rows.shared / rows.gold, rows.shared / rows.predicted
             axes.plot(recall, precision, marker=marker, markevery=rows.threshold == 0.5, label=name)
