@@ -37,8 +37,11 @@ def test_exactly_the_slots_that_differ_are_wrong(in_context, in_answer, marked, 
     assert record.extra["kind"] == kind and "⟦" not in record.answer + record.context
 
 
-def test_every_case_is_well_formed():
-    for case in CASES + load_cases("train", "brief") + load_cases("test", "brief"):
+@pytest.mark.parametrize("name", ["contrast", "brief", "tables", "swaps", "additions"])
+def test_every_case_is_well_formed(name):
+    cases = load_cases("train", name) + load_cases("test", name)
+    assert {case.lang for case in cases} == set(LANGUAGES)
+    for case in cases:
         in_answer, in_context = SLOT.findall(case.answer), SLOT.findall(case.context)
         assert len(set(case.slots)) == len(case.slots), case.id
         assert {int(n) for n, _, _ in in_context} == set(case.slots), case.id

@@ -52,10 +52,14 @@ DATASETS = {
     ),
     "contrast": _bundled(load_contrast, "Contrast cases"),
     "brief": _bundled(partial(load_contrast, name="brief"), "Brief contrast cases"),
+    "tables": _bundled(partial(load_contrast, name="tables"), "Contrast cases over tables"),
+    "swaps": _bundled(partial(load_contrast, name="swaps"), "Cases with swapped roles"),
+    "additions": _bundled(partial(load_contrast, name="additions"), "Cases with added claims"),
     "pairs": _bundled(lambda s: load_pairs("training" if s == "train" else "heldout"), "Pairs"),
     "short": _bundled(partial(load_written, "short", "test"), "Short cases"),
     "chat": _bundled(partial(load_written, "chat", "test"), "Chat cases"),
     "code": _bundled(partial(load_written, "code", "train"), "Answers about code"),
+    "transcripts": _bundled(partial(load_written, "transcripts", "train"), "Answers about talks"),
 }
 
 
