@@ -18,7 +18,7 @@ from halluspan.datasets.sample import BUNDLED, load_sample
 from halluspan.detector import Detector
 from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment import memo
-from halluspan.experiment.inputs import gather_context
+from halluspan.experiment.inputs import extract_features, gather_context
 from halluspan.experiment.notebooks import run_notebooks
 from halluspan.experiment.profile import Profile
 from halluspan.experiment.runs import execute_run
@@ -141,6 +141,24 @@ def test_a_run_resumes_and_test_labels_change_nothing_but_scores(study, monkeypa
     assert (folder / "predictions.jsonl.gz").read_bytes() == predictions
 
 
+def test_a_run_goes_on_from_an_earlier_one_and_takes_partners(profile, encoder, tmp_path):
+    folders, still = tmp_path / "out/detectors", {"learning_rate": 1e-12}
+    runs = {
+        "one": {"like": "best", "changes": tiny.best_changes(encoder)},
+        "two": {"like": "one", "changes": {"start": "one", "seed": 1, "training": still}},
+        "both": {"like": "one", "changes": {"seed": 1}, "partners": [str(folders / "one")]},
+    }
+    study = Study.open(profile(runs=runs, sweeps={}), tmp_path / "out", keep_finished=True)
+    study.load_dataset()
+    gather_context(study)
+    assert list(extract_features(study).index) == ["one", "both"]
+    assert all(study.keeps(execute_run(study, name)) for name in runs)
+    one, two, both = (Detector.load(folders / name) for name in runs)
+    first, kept, fresh = (detector.probe.head.wide.weight for detector in (one, two, both))
+    assert kept.allclose(first) and not fresh.allclose(first, atol=1e-3)
+    assert [partner.probe.digest() for partner in both.partners] == [one.probe.digest()]
+
+
 def test_test_features_over_the_limit_are_streamed(study, tmp_path):
     cramped = replace(study, profile=study.profile.changed(store_limit_gb=1e-6))
     folder = execute_run(cramped, "paper-xlmr")
@@ -156,6 +174,13 @@ def test_a_step_is_recomputed_after_damage_or_a_change_of_code(monkeypatch):
     assert memo.remembered("key", lambda: 3)["value"] == 3
     monkeypatch.setattr(memo, "code_digest", lambda: "edited")
     assert memo.remembered("key", lambda: 4)["value"] == 4
+
+
+def test_equal_configs_share_their_finished_steps():
+    profile = Profile.load("grounded")
+    run, trial = profile.configs()["grounded"], profile.trials("adapters")["adapted"]
+    assert run == trial
+    assert memo.place(run.model_dump()) == memo.place(trial.model_dump())
 
 
 def test_train_saves_a_detector_and_reports_scores(encoder, tmp_path):

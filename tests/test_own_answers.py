@@ -134,6 +134,26 @@ def test_training_goes_on_from_the_head_and_the_adapters(tiny_grounded, tmp_path
         train_detector(records, start=tiny_grounded, changes={"features": {"layers": [0]}})
 
 
+def test_a_retained_share_takes_the_weights_back_towards_their_start(tiny_grounded, tmp_path):
+    lora = {"layers": [1], "rank": 2, "epochs": 1, "warm_up": 1, "learning_rate": 0.01}
+
+    def trained(start, **changes):
+        changes["adapter"] = lora
+        records = load_sample("test")[::6]
+        return train_detector(records, start=start, adapt=True, changes=changes)[0].probe
+
+    first = trained(tiny_grounded, retain=0.75)
+    for name, factor in trained(tiny_grounded).adapter.items():  # a quarter of each product
+        torch.testing.assert_close(first.adapter[name], factor / 2)
+    first.save(tmp_path)
+    far, near = trained(tmp_path), trained(tmp_path, retain=0.25)
+    for weights in (lambda probe: probe.adapter, lambda probe: probe.head.state_dict()):
+        start, end = weights(first), weights(far)
+        assert not all(torch.equal(start[name], end[name]) for name in start)
+        wanted = {name: 0.25 * start[name] + 0.75 * end[name] for name in start}
+        torch.testing.assert_close(weights(near), wanted, atol=1e-3, rtol=1e-3)
+
+
 def test_exported_rows_are_the_activations_of_the_tables_tokens(encoder, tmp_path):
     config = {"backbone": encoder, "precision": "fp32", "layers": [1], "overlap": True}
     (tmp_path / "config.yaml").write_text(json.dumps({"features": config}))

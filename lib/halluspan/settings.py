@@ -10,7 +10,10 @@ Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    # Defaults are validated so that 1 and 1.0 hash alike in a cache's key.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, validate_default=True
+    )
 
     @classmethod
     def parse(cls, values: object, source: object) -> Self:

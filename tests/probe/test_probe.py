@@ -28,6 +28,7 @@ from halluspan.probe.calibration import HeldOut, fit_decoder
 from halluspan.probe.config import AdapterConfig, DecodingConfig, HeadConfig
 from halluspan.probe.decoding import AnswerScore, Decoder
 from halluspan.probe.heads import KINDS, Head
+from halluspan.probe.loop import token_losses
 from halluspan.probe.pairs import training_pairs
 from halluspan.probe.recipes import BEST, PAPER
 from halluspan.probe.trainer import Trainer
@@ -228,6 +229,33 @@ def test_a_mixed_dataset_is_drawn_in_turn_and_its_development_part_never(config,
     assert len({r.id for r in drawn}) == len(drawn) == sum(map(len, kept.mixed["few"]))
     assert left.mixed["few"] and not set(map(group_of, drawn)) & set(map(group_of, held_out))
     assert all(a.answer == b.answer for a, b in zip(drawn[::2], drawn[1::2], strict=True))
+
+
+def test_a_cap_on_answers_keeps_every_case_with_both_its_contexts(config, monkeypatch):
+    cases = [case for case in load_cases("train", "swaps") if case.lang == "en"][:6]
+    records = [record for case in cases for record in case.renderings(every_slot=True)]
+    monkeypatch.setitem(DATASETS, "few", Dataset(lambda split: records))
+    config = config.changed(training={"mix": {"few": {"answers": 1}}})
+    units = Trainer(config, TRAIN).data.thinned(config.training, 0).mixed["few"]
+    assert [[group_of(e.record) for e in unit] for unit in units] == [[c.id] * 2 for c in cases]
+
+
+@pytest.mark.parametrize(("spans", "decisive"), [([], -1.0), ([(0, 1)], -2.0)])
+def test_the_peak_loss_is_that_of_the_likeliest_wrong_token_or_else_of_any(config, spans, decisive):
+    record = Record("a b", labels=Labels.from_hard(spans))
+    example = Extractor(config.features).prepare(record)
+    logits = torch.tensor([[-2.0 if start < 1 else -1.0] for start, _ in example.offsets])
+
+    def head(rows, lengths):
+        return logits
+
+    head.mean = logits
+    plain, with_peak = (
+        token_losses(head, [example], lambda _: [logits], config.training.changed(peak=weight))
+        for weight in (0, 2)
+    )
+    chance = expit(decisive) if spans else 1 - expit(decisive)
+    assert float(with_peak - plain) == pytest.approx(-2 * np.log(chance), abs=1e-5)
 
 
 def test_with_a_development_split_the_decoder_is_fitted_on_the_adapted_model(config):

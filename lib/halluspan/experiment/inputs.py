@@ -45,7 +45,8 @@ def extract_features(study: Study) -> pd.DataFrame:
 
     records, rows = study.records("train"), []
     for name, config in study.profile.configs().items():
-        if study.keeps(study.results / "runs" / name):
+        waits = config.start in study.profile.runs  # its features need that run's adapters
+        if waits or study.keeps(study.results / "runs" / name):
             continue
         trainer = Trainer(config, records)
         examples, store = trainer.stored_examples(), trainer.store

@@ -32,7 +32,7 @@ class RunPlan(Settings):
     detector: str | None = None
     """A trained detector to score, by name or folder, in place of training one."""
     partners: tuple[str, ...] = ()
-    """Further trained detectors, to average with `detector`."""
+    """Further trained detectors, to average with this run's."""
     score_on: tuple[str, ...] = ()
     """Registered datasets to fit that average's score on."""
     checks: dict[str, PositiveInt] = {}
@@ -54,8 +54,8 @@ class RunPlan(Settings):
 
     @model_validator(mode="after")
     def _joined(self) -> "RunPlan":
-        if (self.partners and not self.detector) or (self.score_on and not self.partners):
-            raise ValueError("score_on needs partners, and partners need a detector")
+        if self.score_on and not self.partners:
+            raise ValueError("score_on needs partners")
         return self
 
 
@@ -133,7 +133,8 @@ class Profile(Settings):
         made: dict[str, RunConfig] = {}
         for name, run in self.runs.items():
             if not run.detector:
-                made[name] = _derive(RECIPES | made, run.like, run.changes, f"run {name}")
+                changes = {"partners": run.partners} | run.changes
+                made[name] = _derive(RECIPES | made, run.like, changes, f"run {name}")
         return made
 
     def trials(self, name: str) -> dict[str, RunConfig]:

@@ -41,15 +41,12 @@ def execute_run(study: Study, name: str) -> Path:
     seconds = {}
     if run.detector:
         detector = Detector.load(run.detector)
-        if run.partners:
-            detector = with_partners(detector, run.partners, run.score_on)
-            detector.save(study.out / "detectors" / name)
-            facts["partners"] = [partner.probe.digest() for partner in detector.partners]
     else:
-        fitting = Fitting(study.profile.configs()[name], study.records("train"))
+        config = study.profile.configs()[name]
+        start = study.trained(config.start) if config.start != name else None
+        fitting = Fitting(config, study.records("train"), start)
         validation, (probe, training) = fitting.validation(), fitting.probe()
         detector = Detector(probe)
-        probe.save(study.out / "detectors" / name)
         for table in ("validation", "curves", "calibration"):
             tables[table] = pd.DataFrame(validation["value"][table])
         facts |= {"commit": training["commit"], "also_trained_on": fitting.hashes}
@@ -58,6 +55,11 @@ def execute_run(study: Study, name: str) -> Path:
             "validation": validation["seconds"],
             "training": training["seconds"],
         }
+    if run.partners:
+        detector = with_partners(detector, run.partners, run.score_on)
+        facts["partners"] = [partner.probe.digest() for partner in detector.partners]
+    if run.partners or not run.detector:
+        detector.save(study.out / "detectors" / name)
     probe, limit = detector.probe, study.profile.store_limit_gb * 1e9
     test = with_evidence(study.records("test"), probe.config.evidence)
     results, seconds["test"] = detect_all(detector, test, limit)
@@ -91,7 +93,7 @@ def execute_sweep(study: Study, name: str) -> Path:
     scores, trials, seconds = [], {}, 0.0
     for trial, config in study.profile.trials(name).items():
         log.info("Sweep %s: %s", name, trial)
-        fitting = Fitting(config, records[:: sweep.every])
+        fitting = Fitting(config, records[:: sweep.every], study.trained(config.start))
         step = fitting.validation()
         rows = pd.DataFrame(step["value"]["validation"]).rename(columns={"evidence": "set"})
         scores.append(rows[rows["set"].isin(["given", *config.training.mix])].assign(trial=trial))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -51,17 +52,19 @@ def _arithmetic(config: RunConfig, extractor: Extractor) -> list[object]:
 class Fitting:
     config: RunConfig
     records: Sequence[Record]
+    start: Path | None = None
 
     @cached_property
     def trainer(self) -> Trainer:
-        return Trainer(self.config, self.records)
+        return Trainer(self.config, self.records, self.start)
 
     @cached_property
     def hashes(self) -> dict[str, str]:
         """Of what is trained on besides the records: further datasets, and any first weights."""
         found = {n: records_digest(dataset(n).load("train")) for n in self.config.training.mix}
-        if start := self.config.start:
-            found["start"] = file_digest(detector_folder(start) / CONFIG_FILE)
+        if self.config.start:
+            folder = detector_folder(self.start or self.config.start)
+            found["start"] = file_digest(folder / CONFIG_FILE)
         return found
 
     @cached_property

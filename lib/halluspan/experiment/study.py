@@ -100,6 +100,11 @@ class Study:
         )
         return home / run / "predictions.jsonl.gz"
 
+    def trained(self, name: str | None) -> Path | None:
+        """The detector that a run of this name has left in the output folder, if any."""
+        folder = self.out / "detectors" / str(name)
+        return folder if name in self.profile.runs and folder.is_dir() else None
+
     def finished(self) -> dict[str, Path]:
         """The predictions of this profile's runs, the main run's first."""
         main = [*(self.profile.tables.table2 if self.profile.tables else ()), MAIN_RUN]

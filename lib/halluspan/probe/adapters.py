@@ -42,6 +42,14 @@ def factors(model: nn.Module) -> Factors:
     return {name: tensor.detach().cpu().half() for name, tensor in found.items()}
 
 
+def towards(trained: Factors, start: Factors, share: float) -> Factors:
+    """A share of the way back to `start`. A layer that it lacks began as no change."""
+    return {
+        name: factor.lerp(start[name], share) if name in start else factor * (1 - share) ** 0.5
+        for name, factor in trained.items()
+    }
+
+
 def merge(adapter: Factors, model: nn.Module) -> None:
     """Add the adapters into the weights, so that detection pays nothing for them."""
     for name in _layers(adapter):

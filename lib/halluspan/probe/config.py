@@ -30,6 +30,8 @@ class Portion(Settings):
     """How much of it each epoch draws. Nothing comes twice before all of it has come once."""
     share: float = Field(default=1, ge=0, le=1)
     """The share of its questions or sources that is used at all."""
+    answers: PositiveInt | None = None
+    """The most answers to one of them that are trained on."""
     vote: NonNegativeFloat = 1
     """Its weight when the decoder is fitted, where all the run's own records weigh 1."""
 
@@ -45,6 +47,8 @@ class TrainingConfig(Settings):
     """The layer that reads the activations learns at `learning_rate * reach / width`."""
     length_power: float = Field(default=0.7, ge=0, le=1)
     """A token weighs (answer length) ** -length_power, as the metrics average over answers."""
+    peak: NonNegativeFloat = 0
+    """The weight of a loss on each answer's likeliest token, which is what flags an answer."""
     variants: dict[Variant, float] = Field(default_factory=dict)
     """The chance that an epoch sees a record with each other kind of evidence."""
     pairs: float = Field(default=0, ge=0, le=1)
@@ -133,5 +137,7 @@ class RunConfig(Settings):
     seed: int = 0
     start: str | None = None
     """A trained detector, by name or folder, whose head and adapters training goes on from."""
+    retain: float = Field(default=0, ge=0, lt=1)
+    """How far the trained weights go back towards those of `start`, so that less is forgotten."""
     partners: tuple[str, ...] = ()
     """Shipped detectors whose probabilities are averaged with this one's."""

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from halluspan.features.tokens import to_tokens
 from halluspan.features.windows import Example
@@ -28,10 +28,20 @@ def token_losses(
     targets = torch.from_numpy(np.concatenate([_targets(e, config) for e in examples]))
     per_answer = np.array(lengths, np.float32) ** -config.length_power
     weights = torch.from_numpy(np.repeat(per_answer, lengths))
+    targets = targets.to(device)
     losses = binary_cross_entropy_with_logits(
-        logits, targets.to(device)[:, None].expand_as(logits), reduction="none"
+        logits, targets[:, None].expand_as(logits), reduction="none"
     )
-    return losses.mean(1) @ weights.to(device)
+    total = losses.mean(1) @ weights.to(device)
+    if config.peak:
+        total += config.peak * sum(map(_peak_loss, logits.split(lengths), targets.split(lengths)))
+    return total
+
+
+def _peak_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Low if some wrong token is likely or, in a right answer, if no token is."""
+    wrong = targets > 0.5
+    return softplus(-logits[wrong].amax(0) if wrong.any() else logits.amax(0)).mean()
 
 
 def _targets(example: Example, config: TrainingConfig) -> np.ndarray:

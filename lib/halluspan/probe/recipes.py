@@ -77,6 +77,7 @@ def continuing(config: RunConfig, start: str) -> RunConfig:
     alone = {"mix": None, "variants": None, "pairs": 0, "development": 0, "own": True, "share": 1}
     return config.changed(
         start=start,
+        retain=0,
         evidence="given",
         training=alone | {"epochs": 3, "learning_rate": 1e-3, "folds_by": "question"},
         adapter=config.adapter and {"warm_up": 1, "epochs": 2, "learning_rate": 3e-4},

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import torch
 
@@ -33,9 +34,13 @@ STANDARDISING_EXAMPLES = 160
 class Trainer:
     """One config and one set of labelled records. Features go through the store."""
 
-    def __init__(self, config: RunConfig, records: Sequence[Record]) -> None:
-        self.start = Probe.load(detector_folder(config.start)) if config.start else None
+    def __init__(
+        self, config: RunConfig, records: Sequence[Record], start: Path | None = None
+    ) -> None:
+        """`start` is where `config.start` is kept, if its name alone would not find it."""
+        self.start = Probe.load(detector_folder(start or config.start)) if config.start else None
         self._adapter = self.start.adapter if self.start else {}
+        self._retain = config.retain if self.start else 0
         merge = partial(adapters.merge, self._adapter) if self._adapter else None
         self.extractor = Extractor(config.features, adapt=merge)
         tag = self.start.digest() if self.start and merge else ""
@@ -56,12 +61,13 @@ class Trainer:
         """Out-of-fold predictions, and the decoder that suits them. The backbone stays frozen."""
         settings = self.config.training
         held_out, curves = [], []
-        self.store.fill(self.examples)
+        self.store.fill(self.stored_examples())
         for fold, (kept, left) in enumerate(progress("folds", list(self.folds()))):
             head, rng = self._first_head(kept, settings)
             given = [views["given"] for views in left.records]
             for epoch, loss in enumerate(train(head, kept, self._stored, settings, rng), 1):
                 curves.append((fold, epoch, loss, mean_loss(head, given, self._stored, settings)))
+            head = self._retaining(head)
             for example, kind, weight in left.weighted(settings):
                 raw = head.predict(example, self.store.read(example))
                 held_out.append(HeldOut(example.record, raw, kind, weight))
@@ -91,7 +97,8 @@ class Trainer:
             log.debug("head, epoch %d: loss %.4f", epoch, loss)
         if not lora:
             kept = self.start and self.start.config.adapter
-            return Probe(self.config.changed(adapter=kept), head.eval(), decoder, self._adapter)
+            config = self.config.changed(adapter=kept)
+            return Probe(config, self._retaining(head), decoder, self._adapter)
 
         attach = partial(adapters.attach, lora, start=self._adapter)
         live = Extractor(self.config.features, adapt=attach)
@@ -111,13 +118,23 @@ class Trainer:
             )
             for epoch, loss in enumerate(losses, 1):
                 log.info("Adapters, epoch %d of %d: loss %.4f", epoch, lora.epochs, loss)
-        return Probe(self.config, head.eval(), decoder, adapters.factors(model))
+        factors = adapters.towards(adapters.factors(model), self._adapter, self._retain)
+        return Probe(self.config, self._retaining(head), decoder, factors)
+
+    def _retaining(self, head: Head) -> Head:
+        if self.start:
+            for weight, first in zip(head.parameters(), self.start.head.parameters(), strict=True):
+                weight.data.lerp_(first.data.to(weight), self._retain)
+        return head.eval()
 
     def stored_examples(self) -> list[Example]:
         """Those whose frozen features a run reads."""
-        if self.config.training.development and self.config.adapter:
-            return self._before_adapters(self._kept())[0].examples()
-        return self.examples
+        if not self.config.training.development:
+            return self.examples
+        [(kept, left)] = self.folds()
+        if self.config.adapter:
+            return self._before_adapters(kept)[0].examples()
+        return kept.examples() + [example for example, _, _ in left.weighted(self.config.training)]
 
     def _kept(self) -> TrainingSet:
         if self.config.training.development:

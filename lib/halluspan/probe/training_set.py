@@ -102,12 +102,11 @@ class TrainingSet:
         """The shares that the config asks for. A smaller share lies within a larger one."""
         order = np.random.default_rng(seed).permutation(len(self.records))
         kept = sorted(order[: max(round(config.share * len(order)), 1)])
-        mixed = {
-            name: [
-                u for u in units if _lot(seed, _group(u[0].record, config)) < config.mix[name].share
-            ]
-            for name, units in self.mixed.items()
-        }
+        mixed: dict[str, list[Unit]] = {name: [] for name in self.mixed}
+        for name, units in self.mixed.items():
+            for group, own in groupby(units, lambda unit: _group(unit[0].record, config)):
+                if _lot(seed, group) < config.mix[name].share:
+                    mixed[name] += islice(own, config.mix[name].answers)
         return TrainingSet([self.records[i] for i in kept], self.pairs, mixed)
 
     def _split(self, is_left: Callable[[Record], bool]) -> tuple["TrainingSet", "TrainingSet"]:
