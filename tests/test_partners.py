@@ -58,7 +58,7 @@ def test_the_score_is_fitted_only_on_answers_that_no_member_trained_on(members, 
         partners.with_partners(having_trained_on_them(members[0], 0), members[1], ["few"])
 
 
-@pytest.mark.parametrize("plan", [{"partners": ["xlmr"]}, {"detector": "a", "score_on": ["chat"]}])
-def test_a_plan_that_would_ignore_its_partners_is_refused(plan):
-    with pytest.raises(InputError, match="partners need a detector"):
+@pytest.mark.parametrize("plan", [{"score_on": ["chat"]}, {"detector": "a", "score_on": ["chat"]}])
+def test_a_plan_that_would_ignore_its_datasets_is_refused(plan):
+    with pytest.raises(InputError, match="score_on needs partners"):
         RunPlan.parse(plan, "a profile")

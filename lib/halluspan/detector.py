@@ -112,11 +112,12 @@ class Detector:
             resemblance = Resemblance(self.extractor.names)
             with torch.no_grad():
                 activations = self.extractor.activations(group, watch=resemblance.watch)
-            views = [self.probe.head.predict_all(group, activations)]
-            for partner in self.partners:
-                views.append([raw for _, raw, _ in partner.predict(e.record for e in group)])
-            for example, *raws in zip(group, *views, strict=True):
-                yield example, np.mean(raws, axis=0), resemblance
+            own = self.probe.head.predict_all(group, activations)
+            partners = [list(one.predict(e.record for e in group)) for one in self.partners]
+            for example, raw, *others in zip(group, own, *partners, strict=True):
+                resemblance.partners[example] = [(read, watched) for read, _, watched in others]
+                mean = np.mean([raw, *(theirs for _, theirs, _ in others)], axis=0)
+                yield example, mean, resemblance
 
     def _result(
         self,
@@ -133,12 +134,10 @@ class Detector:
         if not result.spans or result.guessing:
             return result
         places = places_in_nfc(record.answer)
-        read = [(places[span.start], places[span.end - 1] + 1) for span in result.spans]
         context = None if example.record.context == record.context else composed(record.context)
         spans = []
-        for span, number in zip(result.spans, resemblance.nearest(example, read), strict=True):
-            if number is not None:
-                place = example.passages.spans[number]
+        for span in result.spans:
+            if place := resemblance.place(example, places[span.start], places[span.end - 1] + 1):
                 start, end = context.origin(*place) if context else place
                 text = record.context[start:end]
                 span = replace(span, evidence=text, evidence_start=start, evidence_end=end)

@@ -1,11 +1,12 @@
 """The passage of the evidence that a span is about.
 
 A wrong year shares no word with the right one, but the backbone represents the two alike. So the
-nearest passage is the one with the token that most resembles the span.
+nearest passage is the one with the token that most resembles the span. Where a detector averages
+several backbones, their resemblances are added.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections import defaultdict
 from itertools import accumulate
 
 import torch
@@ -13,6 +14,8 @@ import torch
 from halluspan.features.kinds import source_of
 from halluspan.features.matching import Seen
 from halluspan.features.windows import Example, Window
+
+Place = tuple[int, int]
 
 
 class Resemblance:
@@ -24,28 +27,40 @@ class Resemblance:
     def __init__(self, names: list[str]) -> None:
         self._hooks = [name for name in map(source_of, names) if "hook_resid_post" in name][-1:]
         self._cosines: dict[Window, torch.Tensor] = {}
+        self.partners: dict[Example, list[tuple[Example, Resemblance]]] = {}
+        """For an example, the same record as each other backbone read it."""
 
     def watch(self, name: str, seen: Seen) -> None:
         start, end = seen.window.evidence
         if name in self._hooks and start < end:
             self._cosines[seen.window] = seen.cosines[:, start:end]
 
-    def nearest(self, example: Example, spans: Sequence[tuple[int, int]]) -> list[int | None]:
-        """For each span, the number of a passage. Words decide if no residual was read."""
+    def nearest(self, example: Example, start: int, end: int) -> str | None:
+        """The evidence of a span of the answer."""
+        place = self.place(example, start, end)
+        return example.record.context[slice(*place)] if place else None
+
+    def place(self, example: Example, start: int, end: int) -> Place | None:
+        """Where that is in the context. Words decide if no residual was read."""
+        votes: defaultdict[Place, float] = defaultdict(float)
+        for read, watched in [(example, self), *self.partners.get(example, [])]:
+            for place, vote in watched._votes(read, start, end).items():
+                votes[place] += vote
+        if votes:
+            return max(votes, key=votes.__getitem__)
+        number = example.passages.closest(example.record.question, example.record.answer[start:end])
+        return None if number is None else example.passages.spans[number]
+
+    def _votes(self, example: Example, start: int, end: int) -> dict[Place, float]:
+        """How much each passage that was read resembles the span."""
         edges = [0, *accumulate(w.answer[1] - w.answer[0] for w in example.windows)]
-        found = []
-        for start, end in spans:
-            first = bisect_right(example.offsets[:, 1], start)
-            last = bisect_left(example.offsets[:, 0], end)
-            candidates = []
-            for n in range(bisect_right(edges, first) - 1, bisect_left(edges, last)):
-                if first < last and (cosines := self._cosines.get(example.windows[n])) is not None:
-                    votes = cosines[max(first - edges[n], 0) : last - edges[n]].sum(0)
-                    candidates.append((float(votes.max()), example.sentences[n][votes.argmax()]))
-            text = example.record.answer[start:end]
-            found.append(
-                max(candidates)[1]
-                if candidates
-                else example.passages.closest(example.record.question, text)
-            )
+        first = bisect_right(example.offsets[:, 1], start)
+        last = bisect_left(example.offsets[:, 0], end)
+        found: dict[Place, float] = {}
+        for n in range(bisect_right(edges, first) - 1, bisect_left(edges, last)):
+            if first < last and (cosines := self._cosines.get(example.windows[n])) is not None:
+                votes = cosines[max(first - edges[n], 0) : last - edges[n]].sum(0).tolist()
+                for number, vote in zip(example.sentences[n], votes, strict=True):
+                    place = example.passages.spans[number]
+                    found[place] = max(found.get(place, vote), vote)
         return found
