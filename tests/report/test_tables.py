@@ -6,6 +6,7 @@ from halluspan.report.ablations import ablations
 from halluspan.report.appendix import table1, table2, table3, table4, table5
 from halluspan.report.outcomes import SAMPLE_NOTE, Results
 from halluspan.report.published import CAVEAT
+from halluspan.report.reading import sweep_sets
 from halluspan.report.robustness import robustness
 from halluspan.report.summaries import baselines, headline, seeds, summary
 from halluspan.report.table import Table
@@ -89,6 +90,36 @@ def test_the_headline_says_for_how_many_seeds_its_first_places_hold(tmp_path):
     assert '"first in 14" holds for 3 of them (14, 14, 14)' in text
 
 
+def test_two_rounds_of_training_count_as_one_recipe_in_each_seed(tmp_path):
+    for name, changes in {
+        "first": {},
+        "second": {"start": "first"},
+        "first-again": {"seed": 1, "retain": 0},  # a default that the older manifest leaves out
+        "second-again": {"seed": 1, "start": "first-again"},
+        "other": {"seed": 2, "evidence": "english"},
+        "after-other": {"seed": 2, "start": "other"},
+    }.items():
+        run(tmp_path, name, scores(0.5, FEW), BEST | changes)
+    groups = [[one.name for one in group] for group in Results.load(tmp_path).seed_groups()]
+    assert groups == [
+        ["after-other"],
+        ["first", "first-again"],
+        ["other"],
+        ["second", "second-again"],
+    ]
+    assert "Ours: first" not in headline(tmp_path) and "(first)" not in headline(tmp_path)
+    assert "go on from the same" not in headline(tmp_path)
+
+
+def test_seeds_that_share_their_start_say_so(tmp_path):
+    run(tmp_path, "first", scores(0.5, FEW), BEST)
+    for seed, name in enumerate(["second", "second-seed1"]):
+        run(tmp_path, name, scores(0.5, FEW), BEST | {"start": "first", "seed": seed})
+    warning = "The seeds of second all go on from the same first,"
+    assert warning in headline(tmp_path)
+    assert warning in seeds(Results.load(tmp_path)).markdown()
+
+
 def test_seeds_are_pooled(tmp_path):
     for seed, name in enumerate(["best", "best-seed1", "best-seed2"]):
         run(tmp_path, name, scores(0.5 + seed / 10, FEW, noise=0), BEST | {"seed": seed})
@@ -132,6 +163,22 @@ def test_a_sweep_of_several_sets_shows_the_one_with_given_evidence(tmp_path):
     sweep(tmp_path, "s", {"only": scored})
     means = ablations(Results.load(tmp_path))[1].data
     assert (means.value.tolist(), means.n.tolist()) == (pytest.approx([0.3, 0.3]), [16, 16])
+
+
+@pytest.mark.parametrize(
+    ("sets", "shown"),
+    [
+        (["brief"], [("brief", "Span F1", 0.5), ("brief", "Answer AUROC", 0.75)]),
+        (["brief", "swaps"], [("brief", "Answer AUROC", 0.75), ("swaps", "Answer AUROC", 0.75)]),
+    ],
+)
+def test_a_sweep_on_many_datasets_has_one_column_for_each(tmp_path, sets, shown):
+    counts = {"gold": [4, 4, 0, 0], "predicted": [4, 0, 4, 0], "shared": [4, 0, 0, 0]}
+    counts |= {"spans": [1, 1, 0, 0], "touched": [1, 0, 0, 0], "score": [0.9, 0.4, 0.6, 0.1]}
+    answers = scores(0.5, {"en": 4}).assign(**counts)
+    sweep(tmp_path, "s", {"only": pd.concat(answers.assign(set=name) for name in ["given", *sets])})
+    rows = sweep_sets(Results.load(tmp_path).sweeps["s"]).data
+    assert list(zip(rows["set"], rows.metric, rows.value, strict=True)) == shown
 
 
 def test_robustness_compares_on_the_same_ids(tmp_path):

@@ -11,8 +11,9 @@ from halluspan.report.table import Table, not_run
 from halluspan.report.wide import wide
 
 VALIDATION_NOTE = (
-    "Out-of-fold scores on the training set, with the backbone frozen; the test set plays no "
-    "part. Each trial's decoder is fitted on these same predictions, which flatters all a little."
+    "Scores on training answers that were held out, in folds or as a development split; the test "
+    "set plays no part. The backbone is frozen, unless a trial says otherwise. Each trial's "
+    "decoder is fitted on these same predictions, which flatters all a little."
 )
 
 

@@ -79,7 +79,7 @@ class Report:
         if not tables["summary"].data.empty:
             made["summary"] = self._systems(tables["summary"], tables["summary"].title, "system")
         for sweep in results.sweeps.values():
-            note = f"Cross-validated on the training set. {sweep.note}"
+            note = f"On held-out answers of the training set. {sweep.note}"
             table = tables[f"ablations-{sweep.name}"]
             rows = table.data.query("kind == 'score'")
             made[table.name] = plots.sweep(rows, sweep.axis, table.title, note)

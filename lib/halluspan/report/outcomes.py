@@ -12,6 +12,7 @@ import pandas as pd
 
 from halluspan.errors import InputError
 from halluspan.metrics import METRICS
+from halluspan.probe.config import RunConfig
 from halluspan.report.choice import CHOICE_FILE, TableChoice
 
 RESULTS_FORMAT = 2
@@ -184,11 +185,23 @@ class Results:
         groups: dict[str, dict[int, Run]] = {}
         for run in self.runs.values():
             if run.config:
-                key = json.dumps([run.config | {"seed": 0}, run.manifest["data"]], sort_keys=True)
+                key = json.dumps([self._unseeded(run), run.manifest["data"]], sort_keys=True)
                 if run.config["seed"] in groups.get(key, {}):
                     key += run.name  # a repeat adds no seed
                 groups.setdefault(key, {})[run.config["seed"]] = run
         return [list(group.values()) for group in groups.values()]
+
+    def _unseeded(self, run: Run) -> dict[str, Any]:
+        """Its config with every default filled in, and that of any run here that it starts from."""
+
+        def plain(one: Run) -> dict[str, Any]:
+            try:
+                return RunConfig.parse(one.config, one.folder).changed(seed=0).model_dump()
+            except InputError:  # from code with other settings, which is no reason to lose its row
+                return one.config | {"seed": 0}
+
+        start = self.runs.get(run.config.get("start") or "")
+        return plain(run) | ({"start": plain(start)} if start and start.config else {})
 
 
 def data_note(source: str, evidence: str) -> str:

@@ -118,8 +118,10 @@ def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap:
                 _with_intervals(axes, some, places, number, name)
             if gap:
                 axes.axvline(0, color=GREY, lw=0.8)
-            axes.set_xlabel(f"{label} {gap}".strip().replace(": ", "\n"))
-            axes.locator_params("x", nbins=4)
+            crowded = len(metrics) > 3
+            label = f"{label} {gap}".strip().replace(": ", "\n")
+            axes.set_xlabel(label.replace(" ", "\n") if crowded else label)
+            axes.locator_params("x", nbins=2 if crowded else 4)
         axes.set_yticks(range(len(order)), list(map(language, order)) if down == "lang" else order)
         axes.set_ylim(len(order) - 0.5, -0.5)
         if shared or down == "lang":
@@ -135,13 +137,14 @@ def sweep(rows: pd.DataFrame, axis: dict[str, Any] | None, title: str, note: str
         return dots(rows.assign(series=""), "trial", "series", title, note)
     rows = rows.assign(place=rows.trial.map(axis["values"])).sort_values("place")
     note = f"Bands are 95% bootstrap intervals. {note}"
-    with canvas(title, note, (WIDTH / 2.1, 2.6)) as (figure, [axes]):
+    narrow = rows.metric.isin(NAMES).all()  # other labels name a dataset too
+    with canvas(title, note, (WIDTH / 2.1, 2.6) if narrow else (WIDTH, 3.6)) as (figure, [axes]):
         for (metric, some), marker in zip(rows.groupby("metric"), MARKERS, strict=False):
             axes.plot(some.place, some.value, marker=marker, label=NAMES.get(metric, metric))
             axes.fill_between(some.place, some.low, some.high, alpha=0.15, lw=0)
         axes.set(xlabel=axis["label"], ylabel="Score")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        legend_above(axes, 2 if rows.metric.isin(NAMES).all() else 1)
+        legend_above(axes, 2)
     return figure
 
 

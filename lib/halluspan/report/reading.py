@@ -152,13 +152,14 @@ def sweep_sets(sweep: Sweep) -> Table | None:
         return None
     rows = sweep.scores.replace({"set": {"given": sweep.data}})
     rows = rows[~rows["set"].isin(published.COMPARABLE)]
-    wanted = [LABELS["span_f1"], LABELS["answer_auroc"]]
+    alone = rows["set"].nunique() == 1  # two columns for each of many would not fit a page
+    wanted = [LABELS["answer_auroc"], *[LABELS["span_f1"]] * alone]
     parts = [
         found[found.metric.isin(wanted)].assign(trial=trial, set=name)
         for (trial, name), counts in rows.groupby(["trial", "set"], sort=False)
         if counts.gold.any() and len(found := figures(counts))
     ]
-    notes = [_POOLED_NOTE, _INTERVAL_NOTE, "Cross-validated on each dataset's training answers."]
+    notes = [_POOLED_NOTE, _INTERVAL_NOTE, "On each dataset's held-out training answers."]
     title, across = f"{sweep.title}, pooled", ["set", "metric"]
     return (
         _table(f"ablations-{sweep.name}-pooled", title, parts, notes, "trial", across)

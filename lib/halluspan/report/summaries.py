@@ -30,12 +30,18 @@ def summary(results: Results) -> Table:
 
 
 def headline(results_dir: str | Path) -> str:
-    """The README's table, in Markdown: the trained runs that use evidence, one seed of each."""
+    """The README's table, in Markdown: the finished runs that use evidence, one seed of each."""
     results = Results.load(results_dir)
-    groups = [group for group in results.seed_groups() if group[0].config["evidence"] != "none"]
+    stages = {run.config.get("start") for run in results.runs.values()}
+    groups = [
+        group
+        for group in results.seed_groups()
+        if group[0].config["evidence"] != "none" and group[0].name not in stages
+    ]
     runs = [group[0] for group in groups]
-    parts = [_mean(run).assign(system=f"Ours: {names.system(run)} ({run.name})") for run in runs]
+    parts = [_mean(run).assign(system=f"Ours: {_with_folder(run)}") for run in runs]
     notes = ["Each row of ours is one seed.", *(_repeats(group) for group in groups if group[1:])]
+    notes += _shared_starts(groups)
     if published.applies(results):
         parts, notes = [*parts, *published.standings()], [*notes, _FIRST_NOTE]
     table = wide("headline", "", parts, notes_of(runs), counts=["first"])
@@ -51,6 +57,7 @@ def seeds(results: Results) -> Table:
         *notes_of(group[0] for group in groups),
         "Mean ± standard deviation over the seeds of each run's mean of the languages. With fewer "
         "than three seeds the spread is not established.",
+        *_shared_starts(groups),
     ]
     parts = map(_over_seeds, groups)
     return wide("seeds", "Variation between seeds", parts, notes, counts=["seeds"])
@@ -72,6 +79,10 @@ def baselines(results: Results) -> Table:
     return wide("baselines", "Baselines", parts, [*notes_of(runs), *notes], counts=["n"])
 
 
+def _with_folder(run: Run) -> str:
+    return run.name if (name := names.system(run)) == run.name else f"{name} ({run.name})"
+
+
 def _mean(run: Run) -> pd.DataFrame:
     rows = run.estimates[run.estimates.lang == MEAN]
     return rows.assign(first=rows.metric.map(published.firsts(run)))
@@ -82,6 +93,16 @@ def _over_seeds(group: list[Run]) -> pd.DataFrame:
     found = values.agg(value="mean", deviation="std", lowest="min", highest="max", seeds="size")
     runs = " ".join(run.name for run in group)
     return found.reset_index().assign(system=group[0].label, data=group[0].data, runs=runs)
+
+
+def _shared_starts(groups: list[list[Run]]) -> list[str]:
+    return [
+        f"The seeds of {first.name} all go on from the same {start}, so their spread leaves out "
+        "the luck of its training."
+        for first, *others in groups
+        if (start := first.config.get("start"))
+        and {run.config.get("start") for run in others} == {start}
+    ]
 
 
 def _repeats(group: list[Run]) -> str:
