@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from halluspan import Detector
+from halluspan.data.records import Record
 from halluspan.datasets.sample import load_sample
+from halluspan.experiment.profile import Profile
 from halluspan.files import DETECTORS
-from halluspan.probe.recipes import BEST, GROUNDED
+from halluspan.probe.recipes import BEST
 from halluspan.probe.saved import Probe
 
 RUNS = Path(__file__).parents[1] / "results/runs"
@@ -34,13 +36,11 @@ def test_it_is_the_run_whose_figures_are_reported(name, run):
 
 def test_they_follow_their_recipes():
     grounded, mushroom, xlmr = (Probe.load(DETECTORS[n]) for n in ("grounded", "mushroom", "xlmr"))
-    assert grounded.config.changed(features={"revision": None}) == GROUNDED
+    planned = Profile.load("grounded").configs()
+    assert grounded.config.changed(features={"revision": None}) == planned["grounded"]
+    assert mushroom.config.changed(features={"revision": None}) == planned["mushroom"]
     assert xlmr.config.changed(features={"revision": None}) == BEST
-    assert mushroom.config == xlmr.config.changed(partners=["grounded"])
-    assert [mushroom.digest(), *manifest("mushroom")["partners"]] == [
-        xlmr.digest(),
-        grounded.digest(),
-    ]
+    assert manifest("mushroom")["partners"] == [xlmr.digest()]
     assert grounded.decoder.answer and mushroom.decoder.answer and not xlmr.decoder.answer
 
 
@@ -52,6 +52,12 @@ def test_each_span_points_to_its_own_evidence(detector):
     answer = "The Golden Gate Bridge opened in 1942 and links San Francisco with Oakland."
     spans = detector.detect(QUESTION, answer, [PLACE, DATE]).spans
     assert [(span.text, span.evidence) for span in spans] == [("1942", DATE), ("Oakland", PLACE)]
+
+
+def test_predict_can_name_the_evidence_of_any_span(detector):
+    record = Record("It opened in 1942.", QUESTION, f"{PLACE} {DATE}")
+    example, _, resemblance = next(detector.predict([record]))
+    assert resemblance.nearest(example, 13, 17) == DATE
 
 
 def test_a_right_answer_is_left_alone(detector):
