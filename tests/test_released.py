@@ -1,7 +1,9 @@
 """Programs and files from the first release. Its own code wrote these fixtures."""
 
 import importlib
+import inspect
 import json
+import pkgutil
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,23 @@ RELEASED = Path(__file__).parent / "fixtures" / "released"
 def test_every_import_of_the_released_docs_and_notebooks_works(line):
     exec(line, names := {})
     assert names[line.split()[-1]] is not None
+
+
+def test_every_released_function_class_and_method_takes_its_released_arguments():
+    """A line holds a name and its arguments: `=` marks a default, and keywords follow `*`."""
+    for line in (RELEASED / "signatures.txt").read_text().splitlines():
+        name, *arguments = line.split()
+        found = pkgutil.resolve_name(f"halluspan.{name}")
+        if not arguments:
+            continue
+        parameters = [p for p in inspect.signature(found).parameters.values() if p.name != "self"]
+        in_order = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+        released = [argument.rstrip("=") for argument in arguments]
+        positional = released[: released.index("*")] if "*" in released else released
+        assert in_order[: len(positional)] == positional, name
+        assert set(released) - {"*"} <= {p.name for p in parameters}, name
+        needed = [p for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
+        assert {p.name for p in needed} <= set(arguments), name
 
 
 @pytest.mark.parametrize("old", moved.MOVED)

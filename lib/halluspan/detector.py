@@ -111,7 +111,7 @@ class Detector:
         for group in self.extractor.groups(map(self.extractor.prepare, records)):
             resemblance = Resemblance(self.extractor.names)
             with torch.no_grad():
-                activations = self.extractor.activations(group, watch=resemblance.watch)
+                activations = self.extractor.activations(group, share=resemblance.keep)
             own = self.probe.head.predict_all(group, activations)
             partners = [list(one.predict(e.record for e in group)) for one in self.partners]
             for example, raw, *others in zip(group, own, *partners, strict=True):

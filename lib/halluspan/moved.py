@@ -1,9 +1,9 @@
 """The import paths of earlier releases, and where their names live now."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -11,34 +11,42 @@ _IO = "columns json_rows labels limits predictions readers rows table_rows table
 
 MOVED = {
     **{f"data.{name}": f"io.{name}" for name in [*_IO.split(), "writers"]},
+    "bench.shapes": "bench.gpu",
     "cluster": "batch.cluster batch.ray_session",
     "data.benchmark": "datasets.mushroom",
     "data.download": "datasets.download",
+    "data.encoding": "retired.storage",
     "data.escapes": "io.safe_cells",
     "data.sample": "datasets.sample",
     "data.sources": "io.opening",
+    "evidence.cache": "retired.storage",
     "evidence.passages": "features.passages",
     "evidence.text": "text",
     "experiment.profile": "experiment.profile",
+    "experiment.steps": "retired.model",
     "features.activations": "features.activations",
     "features.backends": "backbone.hooks backbone.anatomy backbone.loading backbone.lens",
-    "features.checkpoint": "backbone.checkpoint",
+    "features.checkpoint": "retired.model backbone.checkpoint",
     "features.hardware": "backbone.device",
     "features.int8": "backbone.int8",
+    "features.matching": "retired.model",
     "job": "batch.job",
     "journal": "batch.journal",
     "probe.decoding": "probe.calibration",
     "probe.fitting": "probe.trainer probe.calibration",
+    "probe.heads": "retired.model",
     "probe.training": "probe.loop probe.training_set probe.heads",
     "report.escape": "text",
-    "report.figures": "report.plots",
-    "report.highlight": "highlight page",
-    "report.paper_tables": "report.appendix report.compare report.wide",
+    "report.figures": "retired.figures",
+    "report.highlight": "retired.tables highlight page",
+    "report.paper_tables": "report.appendix report.compare report.wide retired.tables",
+    "report.published": "retired.tables",
     "report.result": "result",
     "report.results": "report.outcomes",
     "report.side_by_side": "report.explorer",
+    "report.table": "retired.tables",
 }
-"""An old module, and the modules that hold its names."""
+"""An old module, and the modules that hold its names; the first that has a name gives it."""
 RENAMED = {
     "data.readers.Reader": "RecordReader",
     "data.sources.Source": "InputFile",
@@ -62,18 +70,24 @@ def forwarded(module: str) -> Callable[[str], Any]:
     return find
 
 
-class _OldPaths:
-    """Last in `sys.meta_path`, so it is asked only about modules that no longer exist."""
+class _OldPaths(SourceFileLoader):
+    """Imports a module of the table, empty if its file is gone, and gives it that `__getattr__`."""
 
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+    @classmethod
+    def find_spec(
+        cls, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
         package, _, old = name.partition(".")
-        return ModuleSpec(name, self) if package == "halluspan" and old in MOVED else None  # type: ignore[arg-type]
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        """Python's own empty module will do."""
+        if package != "halluspan" or old not in MOVED:
+            return None
+        spec = PathFinder.find_spec(name, path) or ModuleSpec(name, None)
+        spec.loader = cls(name, spec.origin or "")
+        return spec
 
     def exec_module(self, module: ModuleType) -> None:
+        if self.path:
+            super().exec_module(module)
         vars(module)["__getattr__"] = forwarded(module.__name__)
 
 
-sys.meta_path.append(_OldPaths())
+sys.meta_path.insert(0, _OldPaths)

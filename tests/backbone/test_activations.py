@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from halluspan.backbone.device import int8_works
-from halluspan.backbone.hooks import Batch, HookBackend
+from halluspan.backbone.hooks import HookBackend
 from halluspan.backbone.int8 import Int8Linear
 from halluspan.backbone.loading import load_model
 from halluspan.bench.shapes import SHAPES
@@ -45,8 +45,7 @@ def test_llamas_shapes_give_the_papers_widths(shape, width):
     names, widths = FeatureConfig().hook_names(model.config.num_hidden_layers), []
     ids = torch.zeros(1, 1, dtype=torch.long, device="meta")
     with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
-        batch = Batch(ids, [1], ids[0])
-        HookBackend(model, names).run(batch, names, lambda _, x: widths.append(x.shape[-1]))
+        HookBackend(model, names).run(ids, None, names, lambda _, x: widths.append(x.shape[-1]))
     assert sum(widths) == width
 
 
@@ -100,14 +99,14 @@ def test_int8_is_close_to_fp32_both_ways_despite_an_outlier_channel():
 def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch, error):
     extractor = Extractor(FeatureConfig(backbone=decoder, precision="fp32"))
     records = RECORDS[4:5] * 5
-    expected, run, limit = features(extractor, records), extractor.reader.backend.run, [1]
+    expected, run, limit = features(extractor, records), extractor.reader.backend.read, [1]
 
     def cramped(batch, *rest):
         if len(batch.lengths) > limit[0]:
             raise error
         run(batch, *rest)
 
-    monkeypatch.setattr(extractor.reader.backend, "run", cramped)
+    monkeypatch.setattr(extractor.reader.backend, "read", cramped)
     torch.testing.assert_close(features(extractor, records), expected)
     assert extractor.reader.batch_tokens < 1024
     limit[0] = 0

@@ -90,6 +90,6 @@ def is_causal(model: nn.Module) -> bool:
     return bool(flags) and all(flags) and getattr(model.config, "is_causal", True)
 
 
-def block_of(hook: str) -> int | None:
-    number = hook.split(".")[1] if hook.startswith("blocks.") else ""
+def block_of(name: str) -> int | None:
+    number = name.split(".")[1] if name.startswith("blocks.") else ""
     return int(number) if number.isdecimal() else None

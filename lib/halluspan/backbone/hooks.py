@@ -32,11 +32,11 @@ class Batch(NamedTuple):
 
 class Backend(Protocol):
     model: nn.Module
-    packs: bool
-    """Windows of any lengths go through together, with no padding."""
 
-    def run(self, batch: Batch, names: list[str], listen: Listener) -> None:
-        """One pass, calling `listen` for each name. Only one thread may run it at a time."""
+    def run(
+        self, ids: torch.Tensor, mask: torch.Tensor | None, names: list[str], listen: Listener
+    ) -> None:
+        """One pass over right-padded `ids`, calling `listen` for each name. Not for two threads."""
 
 
 class HookBackend:
@@ -44,7 +44,8 @@ class HookBackend:
 
     def __init__(self, model: nn.Module, names: list[str]) -> None:
         self.model, self.anatomy = model, anatomy_of(model)
-        self.packs, self.causal = isinstance(model, Deberta), is_causal(model)
+        self.causal, self.packs = is_causal(model), isinstance(model, Deberta)
+        """If it packs, `read` takes windows of any lengths together, with no padding."""
         self._paths = {name: self.anatomy.path(name) for name in names}
         if FINAL_SCALE not in names or self.anatomy.ln_final.startswith("embeddings."):
             blocks: Any = model.get_submodule(self.anatomy.blocks)
@@ -52,7 +53,13 @@ class HookBackend:
         if getattr(model, "pooler", None):
             model.register_module("pooler", None)
 
-    def run(self, batch: Batch, names: list[str], listen: Listener) -> Any:
+    def run(
+        self, ids: torch.Tensor, mask: torch.Tensor | None, names: list[str], listen: Listener
+    ) -> None:
+        lengths = [ids.shape[1]] * len(ids) if mask is None else mask.sum(1).tolist()
+        self.read(Batch(ids, lengths, ids.new_zeros(0)), names, listen)
+
+    def read(self, batch: Batch, names: list[str], listen: Listener) -> Any:
         def hook(name: str, module: nn.Module, inputs: tuple[torch.Tensor, ...], out: Any) -> Any:
             if name.endswith("hook_scale"):
                 return listen(name, _norm_scale(module, inputs[0]))

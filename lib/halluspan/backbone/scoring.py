@@ -28,7 +28,7 @@ class ScoringBackend(HookBackend):
             raise InputError("Likelihood and gradient features need a causal backbone.")
         self.unembed = unembed
 
-    def run(self, batch: Batch, names: list[str], listen: Listener) -> None:
+    def read(self, batch: Batch, names: list[str], listen: Listener) -> None:
         wanted = [name for name in names if name.endswith(GRADIENT)]
         residuals: dict[str, torch.Tensor] = {}
         lowest = min(map(_residual, wanted), key=lambda name: block_of(name) or 0, default=None)
@@ -43,7 +43,7 @@ class ScoringBackend(HookBackend):
 
         plain = dict.fromkeys(_residual(name) for name in names if name != LIKELIHOOD)
         with torch.set_grad_enabled(bool(wanted)):
-            final = super().run(batch, list(plain), keep).last_hidden_state
+            final = super().read(batch, list(plain), keep).last_hidden_state
             logits = self.unembed(final.flatten(0, 1)[batch.answer - 1]).float()
             if cap := getattr(self.model.config, "final_logit_softcapping", None):
                 logits = cap * (logits / cap).tanh()

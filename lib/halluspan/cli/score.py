@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,18 +42,22 @@ def score(
 
 
 def print_scores(counts: "pd.DataFrame", as_json: bool) -> None:
+    print_summary(summarise(counts) | {"pooled": pooled(counts)}, as_json)
+
+
+def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     from tabulate import tabulate
 
-    summary = summarise(counts) | {"pooled": pooled(counts)}
     if as_json:
         typer.echo(json.dumps(summary, indent=2))
         return
-    mean = summary["mean"] | {"n": len(counts)}
+    mean = summary["mean"] | {"n": sum(row["n"] for row in summary["languages"].values())}
     rows = [
         (printable(name), row["n"], row["iou"], row["spearman"])
         for name, row in [*summary["languages"].items(), ("mean", mean)]
     ]
-    typer.echo(figures_table({"pooled": summary["pooled"]}) + "\n")
+    if "pooled" in summary:
+        typer.echo(figures_table({"pooled": summary["pooled"]}) + "\n")
     typer.echo(tabulate(rows, ["language", "answers", "IoU", "Spearman"], floatfmt=".4f"))
 
 

@@ -17,14 +17,6 @@ log = logging.getLogger(__name__)
 def train(
     output: OutputFolder,
     files: OptionalFiles = None,
-    start: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="NAME_OR_DIR", help="Go on from this trained detector."),
-    ] = None,
-    recipe: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Or start from the plain backbone. Default: best."),
-    ] = None,
     benchmark: Annotated[
         bool, typer.Option("--benchmark", help="Also train on Mu-SHROOM's labelled training set.")
     ] = False,
@@ -38,6 +30,14 @@ def train(
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
+    start: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="NAME_OR_DIR", help="Go on from this trained detector."),
+    ] = None,
+    recipe: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Or start from the plain backbone. Default: best."),
+    ] = None,
 ) -> None:
     """Fit a detector on labelled records, and report its cross-validated scores."""
     from halluspan.datasets.mushroom import load_benchmark

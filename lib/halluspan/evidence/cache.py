@@ -28,6 +28,11 @@ def write_cached(root: Path, name: str, content: bytes) -> None:
             log.warning("%s: the cache cannot be written (%s). %s", root, error.strerror, advice)
 
 
+def reply_file(source: str, server: str, query: dict[str, Any]) -> str:
+    key = digest(server, query)[:40]  # an address can hold a password, so it is not stored
+    return f"evidence/{source}/{key[:2]}/{key}.json"
+
+
 def read_reply(path: Path) -> Any:
     """The stored reply; None if it is absent, damaged or of another format."""
     try:

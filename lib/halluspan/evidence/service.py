@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -19,9 +18,9 @@ import tenacity
 import urllib3
 
 from halluspan.errors import InputError
-from halluspan.evidence.cache import read_reply, reply_entry, write_cached
+from halluspan.evidence.cache import read_reply, reply_entry, reply_file, write_cached
 from halluspan.evidence.source import RetrievalError
-from halluspan.files import cache_dir, digest
+from halluspan.files import cache_dir
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +41,15 @@ class TransientError(RetrievalError):
 
     def __init__(self, cause: str, retry_after: str | None = None, block: bool = False) -> None:
         super().__init__(cause)
-        self.wait = 0.0
-        with suppress(urllib3.exceptions.InvalidHeader):
-            self.wait = urllib3.Retry().parse_retry_after(retry_after or "")
+        self.wait = seconds_to_wait(retry_after or "")
         self.block = block or self.wait > 0
+
+
+def seconds_to_wait(retry_after: str) -> float:
+    try:
+        return urllib3.Retry().parse_retry_after(retry_after)
+    except urllib3.exceptions.InvalidHeader:
+        return 0.0
 
 
 def status_error(status: int, retry_after: str | None, detail: str = "") -> RetrievalError:
@@ -74,10 +78,9 @@ class Service:
 
     def fetch(self, server: str, query: dict[str, Any], request: Callable[[], Any]) -> Any:
         """The cached reply to `query`, or else the JSON value that `request` returns."""
-        key = digest(server, query)[:40]  # an address can hold a password, so it is not stored
-        file = f"evidence/{self.name}/{key[:2]}/{key}.json"
+        file = reply_file(self.name, server, query)
         with self._state:
-            same_query = self._in_flight.setdefault(key, threading.Lock())
+            same_query = self._in_flight.setdefault(file, threading.Lock())
         with same_query:
             if (reply := read_reply(self._cache / file)) is None:
                 reply = self._persist(request)

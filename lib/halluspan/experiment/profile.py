@@ -10,7 +10,6 @@ from halluspan.datasets.registry import DATASETS, dataset
 from halluspan.errors import InputError
 from halluspan.evidence.config import SearchConfig
 from halluspan.files import shipped
-from halluspan.moved import forwarded
 from halluspan.probe.config import RunConfig, Variant
 from halluspan.probe.recipes import RECIPES
 from halluspan.report.choice import TableChoice
@@ -170,6 +169,3 @@ def _derive(known: dict[str, RunConfig], like: str, changes: Changes, place: str
     if like not in known:
         raise InputError(f"{place}: `like: {like}` is none of {', '.join(known)}.")
     return RunConfig.parse(merged(known[like].model_dump(), changes), place)
-
-
-__getattr__ = forwarded(__name__)

@@ -8,19 +8,20 @@ from itertools import accumulate
 import torch
 
 from halluspan.backbone.device import is_out_of_memory
-from halluspan.backbone.hooks import Backend, Batch
+from halluspan.backbone.hooks import Backend, Batch, HookBackend
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.kinds import kind_of, source_of
 from halluspan.features.matching import Seen
 from halluspan.features.windows import Window
-from halluspan.moved import forwarded
 
 CPU_BATCH_TOKENS = 1024
 """Larger batches fall out of a CPU's cache."""
 GPU_BATCH_TOKENS = 16384
 
-Watcher = Callable[[str, Seen], None]
+Watcher = Callable[[str, Window, torch.Tensor], None]
 """Sees a hook's activation at every token of a window, before all but the answer is dropped."""
+Sharer = Callable[[str, Seen], None]
+"""The same as the feature kinds get it, so that what they computed from it is not done again."""
 
 
 class ActivationReader:
@@ -30,7 +31,8 @@ class ActivationReader:
         self, backend: Backend, names: list[str], device: torch.device, padding: float = 0.1
     ) -> None:
         self.backend, self.names, self.device = backend, names, device
-        self.padding = 1 if backend.packs else padding
+        self._packs = isinstance(backend, HookBackend) and backend.packs
+        self.padding = 1 if self._packs else padding
         """How much shorter than its batch's longest a window may be, as a share."""
         self.batch_tokens = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
         self.widths: dict[str, int] = {}
@@ -43,7 +45,11 @@ class ActivationReader:
         """Hooks sit on the shared model, so threads take turns at it, a batch each."""
 
     def __call__(
-        self, windows: Sequence[Window], to_host: bool = False, watch: Watcher | None = None
+        self,
+        windows: Sequence[Window],
+        to_host: bool = False,
+        watch: Watcher | None = None,
+        share: Sharer | None = None,
     ) -> list[torch.Tensor]:
         """A matrix of (answer tokens, features) for each window, in the order given."""
         waiting = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
@@ -55,7 +61,7 @@ class ActivationReader:
             batch = [windows[i] for i in chosen]
             try:
                 with self._turn:
-                    rows = self._pass(batch, watch)
+                    rows = self._pass(batch, watch, share)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
@@ -73,9 +79,11 @@ class ActivationReader:
             self._copies.synchronize()
         return [done[i] for i in range(len(windows))]
 
-    def _pass(self, windows: list[Window], watch: Watcher | None) -> torch.Tensor:
+    def _pass(
+        self, windows: list[Window], watch: Watcher | None, share: Sharer | None
+    ) -> torch.Tensor:
         lengths = [len(window.ids) for window in windows]
-        if self.backend.packs:
+        if self._packs:
             starts = [0, *accumulate(lengths[:-1])]
             ids = torch.tensor([[token for window in windows for token in window.ids]])
         else:
@@ -91,15 +99,22 @@ class ActivationReader:
             tokens = activation.flatten(0, 1)
             own = [(w, slice(start, start + len(w.ids))) for start, w in placed]
             seen = [Seen(window, tokens[rows], sent[rows]) for window, rows in own]
-            for one in seen if watch else ():
-                watch(source, one)  # type: ignore[misc]
+            for one in seen:
+                if watch:
+                    watch(source, one.window, one.values)
+                if share:
+                    share(source, one)
             for name in self._derived[source]:
                 if kind := kind_of(name):
                     parts[name] = torch.cat(list(map(kind.function, seen))).to(activation.dtype)
                 else:
                     parts[name] = tokens.index_select(0, answer).flatten(1)
 
-        self.backend.run(Batch(ids, lengths, answer), list(self._derived), listen)
+        batch = Batch(ids, lengths, answer)
+        if isinstance(self.backend, HookBackend):
+            self.backend.read(batch, list(self._derived), listen)
+        else:
+            self.backend.run(ids, batch.mask, list(self._derived), listen)
         if silent := [name for name in self.names if name not in parts]:
             raise InputError(f"The hook {silent[0]} never fires in this backbone.")
         self.widths = {name: parts[name].shape[1] for name in self.names}
@@ -117,6 +132,3 @@ class ActivationReader:
             rows.record_stream(self._copies)
         with torch.cuda.stream(self._copies) if self._copies else nullcontext():
             return rows.to("cpu", non_blocking=self._copies is not None)
-
-
-__getattr__ = forwarded(__name__)

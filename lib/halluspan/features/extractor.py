@@ -16,7 +16,7 @@ from halluspan.backbone.lens import LensBackend
 from halluspan.backbone.loading import Adapt, load_backend
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.features.activations import ActivationReader, Watcher
+from halluspan.features.activations import ActivationReader, Sharer, Watcher
 from halluspan.features.config import FeatureConfig
 from halluspan.features.kinds import KINDS, kind_of, source_of
 from halluspan.features.parts import PartPrompter
@@ -115,12 +115,15 @@ class Extractor:
         return digest(_backbone_code(), model, windows)
 
     def activations(
-        self, examples: Sequence[Example], to_host: bool = False, watch: Watcher | None = None
+        self,
+        examples: Sequence[Example],
+        to_host: bool = False,
+        watch: Watcher | None = None,
+        share: Sharer | None = None,
     ) -> list[torch.Tensor]:
         """One (answer tokens, width) matrix per example."""
-        parts = iter(
-            self.reader([w for example in examples for w in example.windows], to_host, watch)
-        )
+        windows = [window for example in examples for window in example.windows]
+        parts = iter(self.reader(windows, to_host, watch, share))
         return [
             torch.cat(list(islice(parts, len(example.windows)))) if example else torch.empty(0, 0)
             for example in examples

@@ -25,8 +25,8 @@ class Kind:
 
 
 KINDS = {
-    "hook_match": Kind(len(matching.MATCH_FEATURES), matching.match_features, "hook_resid_post"),
-    "overlap": Kind(len(overlap.OVERLAP_FEATURES), overlap.overlap_features),
+    "hook_match": Kind(len(matching.MATCH_FEATURES), matching.matches, "hook_resid_post"),
+    "overlap": Kind(len(overlap.OVERLAP_FEATURES), overlap.token_features),
     "local_overlap": Kind(len(overlap.LOCAL_FEATURES), overlap.local_features),
     "literals": Kind(len(literals.LITERAL_FEATURES), literals.literal_features),
     "attention": Kind(

@@ -29,6 +29,12 @@ class Seen:
     ids: torch.Tensor
     """The window's tokens, on the same device."""
 
+    @classmethod
+    def of(cls, window: Window, activation: torch.Tensor) -> "Seen":
+        """From a window's row of a batch, which may be padded."""
+        ids = torch.tensor(window.ids, device=activation.device)
+        return cls(window, activation[: len(ids)], ids)
+
     @cached_property
     def cosines(self) -> torch.Tensor:
         """Each answer token against every token of the window."""
@@ -38,7 +44,7 @@ class Seen:
         return states[slice(*self.window.answer)] @ states.T
 
 
-def match_features(seen: Seen) -> torch.Tensor:
+def matches(seen: Seen) -> torch.Tensor:
     """One row of MATCH_FEATURES per answer token, from one window's residual stream."""
     window, cosines, ids = seen.window, seen.cosines, seen.ids
     answer, evidence = slice(*window.answer), slice(*window.evidence)

@@ -30,7 +30,10 @@ class Resemblance:
         self.partners: dict[Example, list[tuple[Example, Resemblance]]] = {}
         """For an example, the same record as each other backbone read it."""
 
-    def watch(self, name: str, seen: Seen) -> None:
+    def watch(self, name: str, window: Window, activation: torch.Tensor) -> None:
+        self.keep(name, Seen.of(window, activation))
+
+    def keep(self, name: str, seen: Seen) -> None:
         start, end = seen.window.evidence
         if name in self._hooks and start < end:
             self._cosines[seen.window] = seen.cosines[:, start:end]

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from halluspan.data.records import Record
+from halluspan.features.passages import Passages
 from halluspan.features.tokens import to_tokens
 from halluspan.features.windows import Example
 from halluspan.text import WORD, fold, grams, sentence_spans, words
@@ -47,12 +49,16 @@ class Vocabulary:
 
 
 def local_features(example: Example) -> np.ndarray:
-    return overlap_features(example)[:, list(map(OVERLAP_FEATURES.index, LOCAL_FEATURES))]
+    return token_features(example)[:, list(map(OVERLAP_FEATURES.index, LOCAL_FEATURES))]
 
 
-def overlap_features(example: Example) -> np.ndarray:
-    """One row of OVERLAP_FEATURES per token of the answer."""
-    record, passages, relevant = example.record, example.passages, example.relevant
+def token_features(example: Example) -> np.ndarray:
+    found = overlap_features(example.record, example.passages, example.relevant)
+    return to_tokens(found, example.offsets)
+
+
+def overlap_features(record: Record, passages: Passages, relevant: set[int]) -> np.ndarray:
+    """One row of OVERLAP_FEATURES per character of the answer."""
 
     def best_for(query: str) -> Vocabulary:
         scores = passages.scores(query)
@@ -98,7 +104,7 @@ def overlap_features(example: Example) -> np.ndarray:
         column["in_best_for_sentence"].sum() / max(column["word"].sum(), 1),
     )  # fmt: skip
     whole = np.tile(np.array(per_answer, np.float32), (length, 1))
-    return to_tokens(np.hstack([per_word, per_place, whole]), example.offsets)
+    return np.hstack([per_word, per_place, whole])
 
 
 def _mean(values: list[float]) -> float:

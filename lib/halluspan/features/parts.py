@@ -16,7 +16,14 @@ from halluspan.features.config import FeatureConfig
 from halluspan.features.passages import DIRECT, Passages
 from halluspan.features.structure import is_title, prose
 from halluspan.features.tokens import Tokens
-from halluspan.features.windows import OVERLAP_PASSAGES, Example, Window, equal_parts, shortened
+from halluspan.features.windows import (
+    NO_FEATURES,
+    OVERLAP_PASSAGES,
+    Example,
+    Window,
+    equal_parts,
+    shortened,
+)
 from halluspan.text import Rewritten, ends_sentence, rewritten
 
 LONGEST_TITLE = 20
@@ -85,7 +92,9 @@ class PartPrompter:
             sources.append([number for number in sorted(chosen) for _ in chosen[number]])
             evidence = [token for number in sorted(chosen) for token in chosen[number]]
             windows.append(self._window(question, evidence, part))
-        return Example(record, tuple(windows), offsets, passages, tuple(sources), relevant)
+        return Example(
+            record, tuple(windows), offsets, NO_FEATURES, passages, tuple(sources), relevant
+        )
 
     def _parts(self, answer: str) -> tuple[list[_Part], np.ndarray]:
         """The parts, and where in the answer each of their tokens stands."""

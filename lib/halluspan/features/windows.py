@@ -17,6 +17,7 @@ MARGIN = 12
 """Answer tokens that a window repeats on each side, so that no token is read at a cut."""
 OVERLAP_PASSAGES = 40
 """Sentences per window that word overlap is measured against: a whole book holds every word."""
+NO_FEATURES = np.zeros((0, 0), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,13 @@ class Example:
     windows: tuple[Window, ...]
     offsets: np.ndarray
     """The (start, end) in the answer of each answer token."""
+    overlap: np.ndarray
+    """The features that `Extractor.prepare` computes from the text, per answer token."""
     passages: Passages
     sentences: tuple[list[int], ...]
     """For each window, which of the passages each of its evidence tokens comes from."""
-    relevant: set[int]
+    relevant: set[int] = field(default_factory=set)
     """The passages that rank high for some window, whether or not they fit in it."""
-    overlap: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), dtype=np.float32))
-    """The features that are computed from the text, such as word overlap, per answer token."""
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -86,7 +87,9 @@ class Prompter:
             sentences.append(numbers)
             own = (first - left, last - left)
             windows.append(self._window(evidence, question, answer[left:right], own))
-        return Example(record, tuple(windows), offsets, passages, tuple(sentences), relevant)
+        return Example(
+            record, tuple(windows), offsets, NO_FEATURES, passages, tuple(sentences), relevant
+        )
 
     def _fill(
         self, passages: Passages, ranking: list[int], room: int

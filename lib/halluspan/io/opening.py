@@ -107,27 +107,33 @@ class InputFile:
         return None
 
     def _find_encoding(self) -> str:
-        """Judged by the first lines outside ASCII, however late in the file they come."""
         with self.binary() as file:
-            head = file.read(4096)
-            if wide := [name for name, start in _WIDE.items() if re.match(start, head)]:
-                return wide[0]
-            file.seek(0)
-            lines = iter(lambda: file.readline(1024), b"")
-            sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
-        # chardet would take UTF-8 with one damaged word for a code page, and garble the others.
-        words = [word for word in sample.split() if not word.isascii()]
-        sound = sum(word.decode(errors="ignore").encode() == word for word in words)
-        if 5 * sound >= len(words):
-            return "utf-8"
-        import chardet
-
-        found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
-        if not (name := found["encoding"]):
+            name, guessed = encoding_of(file)
+        if not name:
             raise InputError(f"{self.name}: not text. If it is, name its encoding with --encoding")
-        seen = f"read as {name}, as in {b' '.join(words)[:40].decode(name, 'replace')!r}"
-        self.notice(f"{self.name}: {seen}. If that is wrong, use --encoding.")
+        if guessed:
+            seen = f"read as {name}, as in {guessed.decode(name, 'replace')!r}"
+            self.notice(f"{self.name}: {seen}. If that is wrong, use --encoding.")
         return name
+
+
+def encoding_of(file: IO[bytes]) -> tuple[str | None, bytes]:
+    """Judged by the first lines outside ASCII. A guess comes with some of their words."""
+    head = file.read(4096)
+    if wide := [name for name, start in _WIDE.items() if re.match(start, head)]:
+        return wide[0], b""
+    file.seek(0)
+    lines = iter(lambda: file.readline(1024), b"")
+    sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
+    # chardet would take UTF-8 with one damaged word for a code page, and garble the others.
+    words = [word for word in sample.split() if not word.isascii()]
+    sound = sum(word.decode(errors="ignore").encode() == word for word in words)
+    if 5 * sound >= len(words):
+        return "utf-8", b""
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
+    return found["encoding"], b" ".join(words)[:40]
 
 
 def suffix(path: Path | str) -> str:

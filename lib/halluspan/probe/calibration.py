@@ -42,13 +42,7 @@ class HeldOut(NamedTuple):
 class Validation:
     decoder: Decoder
     held_out: list[HeldOut]
-    losses: list[tuple[int, int, float, float]]
-
-    @property
-    def curves(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            self.losses, columns=["fold", "epoch", "training_loss", "held_out_loss"]
-        )
+    curves: pd.DataFrame
 
     def scores(self) -> pd.DataFrame:
         """Each held-out prediction's scores and counts, and its kind of evidence."""

@@ -5,7 +5,6 @@ import regex
 from scipy.special import expit, logit
 
 from halluspan.data.records import Labels
-from halluspan.moved import forwarded
 from halluspan.probe.config import Rule
 from halluspan.settings import Settings
 
@@ -90,6 +89,3 @@ class Decoder(Settings):
 
     def labels(self, probabilities: np.ndarray) -> Labels:
         return Labels.from_arrays(self.mask(probabilities), self.soft(probabilities))
-
-
-__getattr__ = forwarded(__name__)

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import pandas as pd
 import torch
 
 from halluspan.data.records import Record
@@ -71,7 +72,7 @@ class Trainer:
             for example, kind, weight in left.weighted(settings):
                 raw = head.predict(example, self.store.read(example))
                 held_out.append(HeldOut(example.record, raw, kind, weight))
-        return Validation(fit_decoder(held_out, self.config.decoding), held_out, curves)
+        return self._validation(held_out, curves)
 
     def develop(self, probe: Probe) -> Validation:
         """The same for a finished probe, from the development split that it never saw."""
@@ -84,7 +85,11 @@ class Trainer:
             HeldOut(example.record, raw, kind, weight)
             for (example, kind, weight), raw in zip(cases, raws, strict=True)
         ]
-        return Validation(fit_decoder(held_out, self.config.decoding), held_out, [])
+        return self._validation(held_out, [])
+
+    def _validation(self, held_out: list[HeldOut], losses: Sequence[object]) -> Validation:
+        curves = pd.DataFrame(losses, columns=["fold", "epoch", "training_loss", "held_out_loss"])
+        return Validation(fit_decoder(held_out, self.config.decoding), held_out, curves)
 
     def fit(self, decoder: Decoder, data: TrainingSet | None = None) -> Probe:
         """Train on `data`, or all but any development split; with adapters if the config asks."""

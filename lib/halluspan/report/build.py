@@ -67,7 +67,9 @@ class Report:
             systems = zip(names.contrasted([run for run, _ in pairs]), pairs, strict=True)
             rows = pd.concat(paired(*pair).assign(system=system) for system, pair in systems)
             title, note = "What evidence adds", " ".join(notes_of(run for run, _ in pairs))
-            made["context"] = plots.dots(rows, "lang", "system", title, note, "with, less without")
+            made["context"] = plots.dot_plot(
+                rows, "lang", "system", title, note, "with, less without"
+            )
         if run := results.main:
             held_out = f"{names.system(run)}, cross-validated on the training set. {run.note}"
             curves = run.table("curves", ["fold", "epoch", "training_loss", "held_out_loss"])
@@ -88,7 +90,7 @@ class Report:
                 made[sets.name] = plots.sweep(rows, sweep.axis, sets.title, note)
             if each := tables.get(f"{table.name}-languages"):
                 rows = each.data.query("kind == 'score'")
-                made[each.name] = plots.dots(rows, "lang", "trial", each.title, note)
+                made[each.name] = plots.dot_plot(rows, "lang", "trial", each.title, note)
         return made
 
     def write(self) -> list[Path]:
@@ -114,7 +116,7 @@ class Report:
         # The winner by IoU need not lead by Spearman, where it would flatter ours.
         rows = rows[~rows.system.str.endswith("entry by IoU") | (rows.metric == "iou")]
         note = " ".join(n for n in table.notes if n in (*notes_of(self.results.outcomes), CAVEAT))
-        return plots.dots(rows, down, "system" if down == "lang" else "source", title, note)
+        return plots.dot_plot(rows, down, "system" if down == "lang" else "source", title, note)
 
     def index(self) -> str:
         text = (

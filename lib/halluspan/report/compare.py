@@ -34,13 +34,14 @@ def paired(a: Run, b: Run) -> pd.DataFrame:
     return found
 
 
-def gap(a: Run, b: Run) -> pd.DataFrame | None:
+def gap(first: Run, second: Run) -> pd.DataFrame | None:
     """`paired`, labelled for a tidy table; None for runs that cannot be paired."""
     try:
-        found = paired(a, b)
+        found = paired(first, second)
     except InputError:
         return None
-    return found.assign(system=f"Difference: {a.name} less {b.name}", source="ours", data=a.data)
+    system = f"Difference: {first.name} less {second.name}"
+    return found.assign(system=system, source="ours", data=first.data)
 
 
 def rivals(results: Results) -> list[Run]:

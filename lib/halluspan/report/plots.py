@@ -97,7 +97,9 @@ def canvas(
         yield figure, list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
 
 
-def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap: str = "") -> Plot:
+def dot_plot(
+    rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap: str = ""
+) -> Plot:
     """A panel per metric, a row per value of `down`, and a dot per `series` with its interval.
 
     If the values are differences, `gap` says of what.
@@ -115,7 +117,7 @@ def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap:
                 some = group[group.metric == metric].reindex(columns=[down, "value", "low", "high"])
                 shift = 0.7 * ((number + 0.5) / len(groups) - 0.5) if shared else 0
                 places = [order.index(row) + shift for row in some[down]]
-                _with_intervals(axes, some, places, number, name)
+                dots(axes, some, places, number, across=True, label=name)
             if gap:
                 axes.axvline(0, color=GREY, lw=0.8)
             crowded = len(metrics) > 3
@@ -134,7 +136,7 @@ def dots(rows: pd.DataFrame, down: str, series: str, title: str, note: str, gap:
 def sweep(rows: pd.DataFrame, axis: dict[str, Any] | None, title: str, note: str) -> Plot:
     """Each trial's score: a curve if the trials lie along an axis."""
     if not axis:
-        return dots(rows.assign(series=""), "trial", "series", title, note)
+        return dot_plot(rows.assign(series=""), "trial", "series", title, note)
     rows = rows.assign(place=rows.trial.map(axis["values"])).sort_values("place")
     note = f"Bands are 95% bootstrap intervals. {note}"
     narrow = rows.metric.isin(NAMES).all()  # other labels name a dataset too
@@ -197,16 +199,19 @@ def by_group(groups: pd.DataFrame, title: str, note: str = "") -> Plot:
     """`value` with its interval, and `n`, for each group that the first column names."""
     places = np.arange(len(groups))
     with canvas(title, note, (WIDTH, 1 + 0.19 * len(groups))) as (figure, [axes]):
-        _with_intervals(axes, groups, places)
+        dots(axes, groups, places, across=True)
         names = zip(groups.iloc[:, 0], groups.n, strict=True)
         axes.set_yticks(places, [f"{name} ({count:,})" for name, count in names])
         axes.set(xlim=(-0.02, 1.02), ylim=(len(groups) - 0.5, -0.5))
     return figure
 
 
-def _with_intervals(
-    axes: Axes, rows: pd.DataFrame, places: Any, series: int = 0, label: str = ""
+def dots(
+    axes: Axes, rows: pd.DataFrame, places: Any, series: int = 0, across: bool = False, **look: Any
 ) -> None:
+    """Each row's `value` as a dot and its interval as a line; `across` puts values on x."""
     colour = PALETTE[series % len(PALETTE)]
-    axes.plot(rows.value, places, MARKERS[series % len(MARKERS)], color=colour, label=label)
-    axes.hlines(places, rows.low, rows.high, colour, lw=1.2)
+    points = (rows.value, places) if across else (places, rows.value)
+    axes.plot(*points, MARKERS[series % len(MARKERS)], color=colour, **look)
+    if "low" in rows:
+        (axes.hlines if across else axes.vlines)(places, rows.low, rows.high, colour, lw=1.2)
