@@ -47,9 +47,13 @@ def test_a_watcher_gets_each_windows_residual_from_which_its_matches_follow(extr
     assert derived_width(extractor.config, 3) == extractor.width == 24
 
 
+@pytest.mark.parametrize("backbone", ["encoder", "deberta"])
 @torch.no_grad()
-def test_a_backend_of_ones_own_is_run_with_ids_and_a_mask(extractor):
+def test_a_backend_of_ones_own_is_run_with_ids_and_a_mask(backbone, request):
     from halluspan.features.activations import Reader
+
+    folder = request.getfixturevalue(backbone)
+    extractor = Extractor(FeatureConfig(backbone=folder, hooks=["hook_match"], precision="fp32"))
 
     class Own:
         model, masks = extractor.reader.backend.model, []

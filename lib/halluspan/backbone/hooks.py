@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import nn
+from torch.nn.utils.rnn import pad_sequence
 
 from halluspan.backbone.anatomy import FINAL_SCALE, anatomy_of, block_of, is_causal
 from halluspan.backbone.deberta import Deberta
@@ -56,8 +57,13 @@ class HookBackend:
     def run(
         self, ids: torch.Tensor, mask: torch.Tensor | None, names: list[str], listen: Listener
     ) -> None:
+        def padded(name: str, packed: torch.Tensor) -> None:
+            listen(name, pad_sequence(list(packed[0].split(lengths)), batch_first=True))
+
         lengths = [ids.shape[1]] * len(ids) if mask is None else mask.sum(1).tolist()
-        self.read(Batch(ids, lengths, ids.new_zeros(0)), names, listen)
+        if self.packs:
+            ids = torch.cat([row[:n] for row, n in zip(ids, lengths, strict=True)])[None].cpu()
+        self.read(Batch(ids, lengths, ids.new_zeros(0)), names, padded if self.packs else listen)
 
     def read(self, batch: Batch, names: list[str], listen: Listener) -> Any:
         def hook(name: str, module: nn.Module, inputs: tuple[torch.Tensor, ...], out: Any) -> Any:
