@@ -40,7 +40,6 @@ MOVED = {
     "report.figures": "retired.figures",
     "report.highlight": "retired.tables highlight page",
     "report.paper_tables": "report.appendix report.compare report.wide retired.tables",
-    "report.published": "retired.tables",
     "report.result": "result",
     "report.results": "report.outcomes",
     "report.side_by_side": "report.explorer",

@@ -7,7 +7,6 @@ several backbones, their resemblances are added.
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from itertools import accumulate
 
 import torch
 
@@ -56,7 +55,7 @@ class Resemblance:
 
     def _votes(self, example: Example, start: int, end: int) -> dict[Place, float]:
         """How much each passage that was read resembles the span."""
-        edges = [0, *accumulate(w.answer[1] - w.answer[0] for w in example.windows)]
+        edges = example.edges
         first = bisect_right(example.offsets[:, 1], start)
         last = bisect_left(example.offsets[:, 0], end)
         found: dict[Place, float] = {}

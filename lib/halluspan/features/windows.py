@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -49,6 +50,11 @@ class Example:
 
     def __len__(self) -> int:
         return len(self.offsets)
+
+    @cached_property
+    def edges(self) -> list[int]:
+        """The first answer token of each window, and then the number of tokens."""
+        return [0, *accumulate(w.answer[1] - w.answer[0] for w in self.windows)]
 
 
 class Prompter:

@@ -55,15 +55,20 @@ def winners(ranked_by: str = "iou") -> pd.DataFrame:
     return leaderboard(ranked_by).sort_values(["lang", "rank"]).drop_duplicates("lang")
 
 
+def best_team(ranked_by: str = "iou") -> pd.DataFrame:
+    """The entries of the team with the best mean, among those that entered every language."""
+    board = leaderboard(ranked_by)
+    teams = board.groupby("team")[ranked_by].agg(["mean", "size"])
+    return board[board.team == teams[teams["size"] == board.lang.nunique()]["mean"].idxmax()]
+
+
 def standings() -> list[pd.DataFrame]:
     """The means of the paper, the best team and each language's best, with their first places."""
     systems = [(PAPER, "iou", paper_table(2))]
     for metric in METRICS:
-        board = leaderboard(metric)
-        everywhere = board[board.groupby("team").lang.transform("size") == board.lang.nunique()]
-        team = everywhere.groupby("team")[metric].mean().idxmax()
-        name = f"Published: best team by {NAMES[metric]} ({team})"
-        systems.append((name, metric, board[board.team == team]))
+        entries = best_team(metric)
+        name = f"Published: best team by {NAMES[metric]} ({entries.team.iloc[0]})"
+        systems.append((name, metric, entries))
     parts = []
     for name, metric, entries in systems:
         rows = tidy(entries, name).query("lang == @MEAN")

@@ -91,10 +91,15 @@ def cell(value: Any, sign: str = "") -> str:
     """A text on one line, a score to three places, or a count."""
     if isinstance(value, str):
         return one_line(value)
+    if isinstance(value, float) or pd.isna(value):
+        return number(value, sign=sign)
+    return f"{value:,}".replace("-", "−")
+
+
+def number(value: float, digits: int = 3, sign: str = "") -> str:
     if pd.isna(value):
         return BLANK
-    text = f"{_rounded(value, 3):{sign}.3f}" if isinstance(value, float) else f"{value:,}"
-    return text.replace("-", "−")
+    return f"{_rounded(value, digits):{sign}.{digits}f}".replace("-", "−")
 
 
 def one_line(text: str) -> str:

@@ -8,9 +8,8 @@ import pandas as pd
 from halluspan import highlight
 from halluspan.page import single_page
 from halluspan.report.outcomes import Run
-from halluspan.report.published import leaderboard
 from halluspan.report.stats import LEVEL
-from halluspan.report.table import BLANK, _rounded
+from halluspan.report.table import number
 
 
 class Highlight(highlight.Highlight):
@@ -20,19 +19,6 @@ class Highlight(highlight.Highlight):
 
 def ours(run: Run) -> pd.DataFrame:
     return run.estimates
-
-
-def best_team(ranked_by: str = "iou") -> pd.DataFrame:
-    """The entries of the team with the best mean, among those that entered every language."""
-    board = leaderboard(ranked_by)
-    teams = board.groupby("team")[ranked_by].agg(["mean", "size"])
-    return board[board.team == teams[teams["size"] == board.lang.nunique()]["mean"].idxmax()]
-
-
-def number(value: float, digits: int = 3, sign: str = "") -> str:
-    if pd.isna(value):
-        return BLANK
-    return f"{_rounded(value, digits):{sign}.{digits}f}".replace("-", "−")
 
 
 def interval(row: Mapping[str, Any], sign: str = "") -> str:
