@@ -53,7 +53,7 @@ class Detector:
         folder = detector_folder(path)
         detector = cls(Probe.load(folder), device, precision)
         extractor = detector.extractor
-        width = extractor.width + extractor.prepare(Record("a")).overlap.shape[1]
+        width = extractor.width + sum(extractor.text_widths.values())
         if width != (trained := len(detector.probe.head.mean)):
             raise InputError(
                 f"{folder}: the head was trained on {trained} features, but the backbone "

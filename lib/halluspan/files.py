@@ -2,10 +2,12 @@
 
 import hashlib
 import inspect
+import io
 import json
 import os
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +18,7 @@ CHECKOUT = PACKAGE.parents[1]
 DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom", "xlmr")}
 SHIPPED_DETECTOR = DETECTORS["grounded"]
 """The default."""
+_STARTED = time.time()
 
 
 def detector_folder(name: str | Path | None) -> Path:
@@ -55,16 +58,35 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def source_digest(paths: Iterable[Path]) -> str:
+    """A hash of these files of code, for the key of what they compute.
+
+    A file that was saved after this process began may not be the code that it runs. The hash is
+    then this process's own, so that no later one takes old values for those of the new code.
+    """
+    paths = sorted(paths)
+    edited = any(path.stat().st_mtime > _STARTED for path in paths)
+    return digest(list(map(file_digest, paths)), edited and _STARTED)[:16]
+
+
 def code_digest(*parts: object) -> str:
-    """A hash that changes with the code of these functions or classes.
+    """A hash that changes with the code of these functions, classes or partials.
 
     Pickling covers one from a notebook, with what it refers to; its file covers any other.
     """
     import cloudpickle
 
-    files = (getattr(inspect.getmodule(part), "__file__", None) for part in parts if callable(part))
-    code = cloudpickle.dumps(parts) + b"".join(Path(file).read_bytes() for file in files if file)
-    return hashlib.sha256(code).hexdigest()[:12]
+    files = set()
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, part: object) -> object:
+            if callable(part) or inspect.ismodule(part):
+                files.add(getattr(inspect.getmodule(part), "__file__", None))
+            return super().reducer_override(part)
+
+    Pickler(pickled := io.BytesIO()).dump(parts)
+    sources = (Path(file) for file in files if file and file.endswith(".py"))
+    return digest(pickled.getvalue().hex(), source_digest(filter(Path.is_file, sources)))[:12]
 
 
 @contextmanager

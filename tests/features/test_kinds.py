@@ -1,8 +1,5 @@
 """The registry of feature kinds, and the kinds whose values can be worked out another way."""
 
-import importlib
-import sys
-
 import numpy as np
 import pytest
 import torch
@@ -11,15 +8,16 @@ from halluspan.backbone.loading import load_model
 from halluspan.data.records import Record
 from halluspan.datasets.sample import load_sample
 from halluspan.detector import Detector
-from halluspan.errors import InputError
+from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment.steps import Fitting
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.kinds import KINDS, Kind
 from halluspan.features.literals import LITERAL_FEATURES
-from halluspan.features.store import FeatureStore
 from halluspan.features.tokens import to_characters
+from halluspan.probe.decoding import Decoder
 from halluspan.probe.recipes import PAPER
+from halluspan.probe.trainer import Trainer
 
 RECORD = Record("It opened in 1942.", "When did it open?", "The bridge opened in 1937.")
 
@@ -52,23 +50,46 @@ def test_a_kind_of_the_wrong_width_is_named(encoder, monkeypatch):
         )
 
 
-def test_an_edited_kind_never_reads_stale_values(encoder, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+@pytest.mark.parametrize("form", [torch.clone, lambda x: x.float().numpy(), torch.Tensor.tolist])
+def test_one_value_a_token_may_come_flat_and_as_any_array(encoder, monkeypatch, form):
+    own = Kind(1, lambda seen: form(seen.values[slice(*seen.window.answer), 3]), "hook_resid_post")
+    monkeypatch.setitem(KINDS, "own", own)
+    monkeypatch.setitem(KINDS, "place", Kind(1, lambda example: form(torch.arange(len(example)))))
+    hooks = ["hook_resid_post", "own", "place"]
+    extractor = Extractor(FeatureConfig(backbone=encoder, hooks=hooks, layers=[0]))
+    [rows] = extractor.activations([example := extractor.prepare(RECORD)])
+    assert torch.equal(rows[:, 32], rows[:, 3])
+    assert example.overlap.tolist() == [[place] for place in range(len(example))]
 
-    def stored(function):
-        monkeypatch.setitem(KINDS, "mine", Kind(1, function, "hook_resid_post"))
-        extractor = Extractor(FeatureConfig(backbone=encoder, hooks=["mine"], layers=[0]))
-        return FeatureStore(extractor, tmp_path).read(extractor.prepare(RECORD)).unique().tolist()
 
-    body = "def mine(seen):\n    return seen.values[slice(*seen.window.answer), :1] * 0 + VALUE\n"
-    for value in (1, 2):
-        (tmp_path / "my_kind.py").write_text(f"VALUE = {value}\n{body}")
-        assert stored(importlib.reload(importlib.import_module("my_kind")).mine) == [value]
-    for value in (3, 4):  # as in a notebook
-        cell = {"VALUE": value, "__name__": "__main__"}
-        exec(body, cell)
-        assert stored(cell["mine"]) == [value]
+@pytest.mark.parametrize(
+    "kind",
+    [
+        Kind(1, lambda seen: seen.values[:, :1], "hook_resid_post"),
+        Kind(1, lambda seen: seen.values.mean(), "hook_resid_post"),
+        Kind(1, lambda example: np.ones((len(example.record.answer), 1))),
+    ],
+    ids=["every token of the window", "one number", "every character"],
+)
+def test_a_kind_with_the_wrong_rows_is_named(encoder, monkeypatch, kind):
+    monkeypatch.setitem(KINDS, "mine", kind)
+    extractor = Extractor(FeatureConfig(backbone=encoder, hooks=["hook_resid_post", "mine"]))
+    with pytest.raises(InputError, match=r"mine gives the shape .* a row for each answer token"):
+        extractor.activations([extractor.prepare(RECORD)])
+
+
+def test_a_feature_that_is_no_number_stops_training_and_detection(encoder, monkeypatch):
+    def ratio(example):
+        return [1 if example.record.context else np.nan] * len(example)
+
+    monkeypatch.setitem(KINDS, "ratio", Kind(1, ratio))
+    config = PAPER.changed(features={"backbone": encoder, "hooks": ["hook_resid_post", "ratio"]})
+    records = load_sample("train")[:12]
+    detector = Detector(Fitting(config, records).probe()[0])
+    with pytest.raises(HalluspanError, match="a feature is NaN"):
+        detector.detect(RECORD.question, RECORD.answer)
+    with pytest.raises(HalluspanError, match="a feature is NaN"):
+        Trainer(config.changed(evidence="none"), records).fit(Decoder())
 
 
 def test_likelihood_and_gradients_are_the_models_own(decoder):

@@ -199,13 +199,14 @@ def test_a_layer_mix_learns_which_block_tells():
     assert (10 * head.mix).softmax(0)[1] > 0.9 and head.wide.in_features == 4
 
 
-def test_a_new_head_is_one_entry(config, monkeypatch, tmp_path):
+@pytest.mark.parametrize("unit", [0, slice(1)], ids=["flat", "a column"])
+def test_a_new_head_is_one_entry(config, monkeypatch, tmp_path, unit):
     class First(torch.nn.Module):
         def __init__(self, config):
             super().__init__()
 
         def forward(self, hidden, lengths):
-            return hidden[:, :1]
+            return hidden[:, unit]
 
     config = config.changed(head={"kind": "first"}, training={"epochs": 1})
     with pytest.raises(InputError, match="first is none of mlp, sequence"):

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import torch
 
 from halluspan.backbone.device import describe, pick_device
@@ -102,9 +101,7 @@ def _run(config: RunConfig, records: Sequence[Record], long: int, store: Path) -
         above = peak_megabytes(partial(extractor.reader, [window], True), extractor.device)
     weights = sum(w.nbytes for w in extractor.reader.backend.model.parameters()) / 1e6
     on_cpu = _features(Extractor(config.features.changed(precision="fp32"), "cpu"), records[:1])
-    results = Detector(probe).detect_batch(records)
-    if not all(np.isfinite(result.probabilities).all() for result in results):
-        raise HalluspanError("The trained head gives probabilities that are no numbers.")
+    Detector(probe).detect_batch(records)  # it refuses probabilities that are no numbers
     return {
         "difference_from_cpu": extraction.difference(_features(extractor, records[:1]), on_cpu),
         f"gb_with_weights_at_{long}_tokens": (weights + above) / 1e3,

@@ -22,7 +22,7 @@ from halluspan.evidence.cache import write_cached
 from halluspan.evidence.documents import SUFFIXES, list_files, read_documents
 from halluspan.evidence.markdown import cut
 from halluspan.evidence.source import Hit
-from halluspan.files import cache_dir, digest, file_digest
+from halluspan.files import cache_dir, digest, source_digest
 
 log = logging.getLogger(__name__)
 logging.getLogger("bm25s").setLevel(logging.WARNING)
@@ -55,8 +55,8 @@ class Folder:
         files = list_files(self.path)[0]
         stats = {str(file): file.stat() for file in files}
         listing = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
-        rules = [file_digest(f) for f in [Path(text.__file__), *Path(__file__).parent.glob("*.py")]]
-        if (state := digest(bm25s.__version__, sorted(rules), listing)) != self._index.state:
+        rules = source_digest([Path(text.__file__), *Path(__file__).parent.glob("*.py")])
+        if (state := digest(bm25s.__version__, rules, listing)) != self._index.state:
             self._index = self._load(state) or self._build(state, files)
             for notice in self._index.notices:
                 log.warning("%s", notice)

@@ -10,7 +10,6 @@ from safetensors.torch import save_file
 
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
-from halluspan.features.kinds import KINDS
 from halluspan.features.tokens import to_tokens
 from halluspan.features.windows import Example
 from halluspan.files import atomic, write_json
@@ -33,9 +32,7 @@ def export_features(
     """
     folder, checked = Path(folder).expanduser(), list(read_records(records, columns=columns))
     extractor = Extractor(config or FeatureConfig())
-    found = extractor.checkpoint
-    texts = {name: KINDS[name].columns(found.config) for name in extractor.config.text_kinds()}
-    widths, tables = extractor.widths | texts, []
+    widths, tables = extractor.widths | extractor.text_widths, []
     (folder / "features.json").unlink(missing_ok=True)  # written last: it vouches for the rest
     examples = filter(len, map(extractor.prepare, progress("records", checked)))
     for number, group in enumerate(extractor.groups(examples, most=4096)):
@@ -58,7 +55,8 @@ def export_features(
     for old in folder.glob(f"activations-{'[0-9]' * 5}.safetensors"):
         if old.name not in set(table.file):
             old.unlink()
-    used = extractor.config.changed(revision=found.revision, precision=extractor.precision)
+    revision = extractor.checkpoint.revision
+    used = extractor.config.changed(revision=revision, precision=extractor.precision)
     facts = {"format_version": EXPORT_FORMAT, "features": used.model_dump(), "widths": widths}
     write_json(folder / "features.json", facts)
     return table

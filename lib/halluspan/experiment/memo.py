@@ -12,11 +12,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from halluspan.files import CHECKOUT, PACKAGE, cache_dir, digest, file_digest, write_json
+from halluspan.files import CHECKOUT, PACKAGE, cache_dir, digest, source_digest, write_json
 
 _SOURCES = (
     "detector.py", "metrics.py", "text.py", "backbone/*.py", "features/*.py", "probe/*.py",
-    "data/bundled/pairs_training.jsonl",
+    "data/*.py", "data/bundled/pairs_training.jsonl",
 )  # fmt: skip
 
 
@@ -28,8 +28,7 @@ class Step(TypedDict):
 
 @cache
 def code_digest() -> str:
-    files = sorted(path for pattern in _SOURCES for path in PACKAGE.glob(pattern))
-    return digest([file_digest(path) for path in files])[:16]
+    return source_digest(path for pattern in _SOURCES for path in PACKAGE.glob(pattern))
 
 
 @cache

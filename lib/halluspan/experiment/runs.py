@@ -20,7 +20,6 @@ from halluspan.experiment.memo import commit
 from halluspan.experiment.partners import with_partners
 from halluspan.experiment.steps import Fitting, detect_all, records_digest
 from halluspan.experiment.study import Study
-from halluspan.features.kinds import KINDS
 from halluspan.files import atomic, write_json, write_text
 from halluspan.probe.augment import with_evidence
 from halluspan.report.outcomes import RESULTS_FORMAT
@@ -139,10 +138,8 @@ def write_results(
 def _model(detector: Detector) -> dict[str, Any]:
     extractor, found = detector.extractor, detector.extractor.checkpoint
     widths: Counter[str] = Counter()
-    for name, width in extractor.widths.items():
+    for name, width in (extractor.widths | extractor.text_widths).items():
         widths[name.split(".", 2)[2] if name.startswith("blocks.") else name] += width
-    for name in extractor.config.text_kinds():
-        widths[name] = KINDS[name].columns(found.config)
     return {
         "name": found.name,
         "revision": found.revision,

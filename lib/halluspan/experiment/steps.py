@@ -13,10 +13,10 @@ from halluspan.datasets.registry import dataset
 from halluspan.detector import Detector, decode, normalised
 from halluspan.errors import InputError
 from halluspan.experiment.memo import Step, place, remembered
-from halluspan.features import kinds
 from halluspan.features.extractor import Extractor
 from halluspan.features.store import FeatureStore
 from halluspan.files import code_digest, detector_folder, digest, file_digest
+from halluspan.io.table_writers import json_text
 from halluspan.probe import heads
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
@@ -30,7 +30,7 @@ CHUNK = 128
 
 
 def records_digest(records: Iterable[Record]) -> str:
-    """A hash of all that training and scoring read."""
+    """A hash of all that the built-in training and scoring read, for a manifest."""
 
     def parts(r: Record) -> tuple[object, ...]:
         columns = r.extra.get("context_english"), r.extra.get(GROUP_COLUMN)
@@ -41,11 +41,13 @@ def records_digest(records: Iterable[Record]) -> str:
 
 def _arithmetic(config: RunConfig, extractor: Extractor) -> list[object]:
     """What decides a result besides the config, with any head or feature from outside."""
-    functions = [
-        kinds.KINDS[hook].function for hook in config.features.hooks if hook in kinds.KINDS
-    ]
-    code = code_digest(heads.KINDS.get(config.head.kind), *functions)
-    return [extractor.checkpoint.revision, extractor.precision, extractor.device.type, code]
+    head = code_digest(heads.KINDS.get(config.head.kind))
+    return [extractor.arithmetic, head, *(kind.digest() for kind in extractor.kinds)]
+
+
+def _readable(records: Iterable[Record]) -> str:
+    """All but the labels, since a feature kind from outside may read any column."""
+    return json_text([(r.id, r.lang, r.question, r.answer, r.context, r.extra) for r in records])
 
 
 @dataclass
@@ -59,9 +61,13 @@ class Fitting:
         return Trainer(self.config, self.records, self.start)
 
     @cached_property
+    def _further(self) -> dict[str, list[Record]]:
+        return {name: dataset(name).load("train") for name in self.config.training.mix}
+
+    @cached_property
     def hashes(self) -> dict[str, str]:
         """Of what is trained on besides the records: further datasets, and any first weights."""
-        found = {n: records_digest(dataset(n).load("train")) for n in self.config.training.mix}
+        found = {name: records_digest(records) for name, records in self._further.items()}
         if self.config.start:
             folder = detector_folder(self.start or self.config.start)
             found["start"] = file_digest(folder / CONFIG_FILE)
@@ -70,7 +76,8 @@ class Fitting:
     @cached_property
     def _inputs(self) -> str:
         arithmetic = _arithmetic(self.config, Extractor(self.config.features))
-        return digest(records_digest(self.records), self.hashes, arithmetic)
+        columns = list(map(_readable, [self.records, *self._further.values()]))
+        return digest(records_digest(self.records), columns, self.hashes, arithmetic)
 
     def _key(self, step: str, *unused: str) -> object:
         return step, self._inputs, self.config.model_dump(exclude={"partners", *unused})
@@ -162,7 +169,7 @@ def _predicted(
     seconds = 0.0
     for start in progress("predicting", range(0, len(records), CHUNK)):
         chunk = records[start : start + CHUNK]
-        key = ("predictions", model, [(r.question, r.answer, r.context) for r in chunk])
+        key = ("predictions", model, _readable(chunk))
         step = remembered(key, lambda: [p.round(6).tolist() for p in raw(chunk)])  # noqa: B023
         seconds += step["seconds"]
         raws += map(np.array, step["value"])

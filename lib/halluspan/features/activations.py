@@ -10,7 +10,7 @@ import torch
 from halluspan.backbone.device import is_out_of_memory
 from halluspan.backbone.hooks import Backend, Batch, HookBackend
 from halluspan.errors import HalluspanError, InputError
-from halluspan.features.kinds import kind_of, source_of
+from halluspan.features.kinds import as_rows, kind_of, source_of
 from halluspan.features.matching import Seen
 from halluspan.features.windows import Window
 
@@ -73,8 +73,7 @@ class ActivationReader:
                 self.batch_tokens = len(batch) // 2 * longest
                 continue
             rows = self._to_host(rows) if to_host else rows
-            sizes = [window.answer[1] - window.answer[0] for window in batch]
-            done.update(zip(chosen, rows.split(sizes), strict=True))
+            done.update(zip(chosen, rows.split([w.answer_tokens for w in batch]), strict=True))
         if self._copies:
             self._copies.synchronize()
         return [done[i] for i in range(len(windows))]
@@ -106,7 +105,8 @@ class ActivationReader:
                     share(source, one)
             for name in self._derived[source]:
                 if kind := kind_of(name):
-                    parts[name] = torch.cat(list(map(kind.function, seen))).to(activation.dtype)
+                    found = [as_rows(name, kind.function(s), s.window.answer_tokens) for s in seen]
+                    parts[name] = torch.cat(found).to(activation)
                 else:
                     parts[name] = tokens.index_select(0, answer).flatten(1)
 

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import torch
 
-from halluspan.backbone.anatomy import block_of
+from halluspan.backbone import anatomy
 from halluspan.backbone.checkpoint import locate
 from halluspan.backbone.device import pick_device, pick_precision
 from halluspan.backbone.lens import LensBackend
@@ -18,11 +18,11 @@ from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.features.activations import ActivationReader, Sharer, Watcher
 from halluspan.features.config import FeatureConfig
-from halluspan.features.kinds import KINDS, kind_of, source_of
+from halluspan.features.kinds import KINDS, Kind, as_rows, kind_of, source_of
 from halluspan.features.parts import PartPrompter
 from halluspan.features.tokens import load_tokens
 from halluspan.features.windows import Example, Prompter
-from halluspan.files import PACKAGE, digest, file_digest
+from halluspan.files import PACKAGE, digest, source_digest
 
 GROUP_VALUES = 2**26
 """Feature values held at once while streaming: 256 MB in fp32."""
@@ -48,7 +48,7 @@ class Extractor:
             self.precision = "bf16" if config.precision == "bf16" else "fp32"
         self.checkpoint = found = locate(config.backbone, config.revision)
         self.names = config.hook_names(found.blocks)
-        if any((block_of(name) or 0) >= found.blocks for name in self.names):
+        if any((anatomy.block_of(name) or 0) >= found.blocks for name in self.names):
             raise InputError(f"{found.name} has blocks 0 to {found.blocks - 1} only.")
         if config.window > found.positions:
             raise InputError(f"{found.name} takes windows of at most {found.positions} tokens.")
@@ -64,10 +64,10 @@ class Extractor:
         """The record's windows, and the features that need no model."""
         example = self._prompter(record)
         columns = [np.zeros((len(example), 0), dtype=np.float32)]
-        for name in self.config.text_kinds():
-            kind, shape = KINDS[name], (len(example), KINDS[name].columns(self.checkpoint.config))
-            columns.append(np.asarray(kind.function(example) if example else np.zeros(shape)))
-            _check_width(name, columns[-1].shape[-1], shape[1])
+        for name, width in self.text_widths.items():
+            values = KINDS[name].function(example) if example else np.zeros((0, width))
+            columns.append(as_rows(name, np.asarray(values).copy(), len(example)).numpy())
+            _check_width(name, columns[-1].shape[-1], width)
         return replace(example, overlap=np.hstack(columns, dtype=np.float32))
 
     @property
@@ -92,7 +92,7 @@ class Extractor:
         """Values per token under each name that comes from the backbone."""
         if not self.reader.widths:
             with torch.no_grad():
-                self.activations([self.prepare(Record("a"))])
+                self.activations([self._prompter(Record("a"))])
             for name, found in self.reader.widths.items():
                 if kind := kind_of(name):
                     _check_width(name, found, kind.columns(self.checkpoint.config))
@@ -103,16 +103,30 @@ class Extractor:
         return sum(self.widths.values())
 
     @property
+    def text_widths(self) -> dict[str, int]:
+        """The same for the features that come from the text, and end the feature vector."""
+        return {n: KINDS[n].columns(self.checkpoint.config) for n in self.config.text_kinds()}
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """The kind of each derived feature, in the order of their columns."""
+        return list(filter(None, map(kind_of, [*self.names, *self.config.text_kinds()])))
+
+    @property
     def derived_width(self) -> int:
         """How many columns at the end of the feature vector come from feature kinds."""
-        kinds = map(kind_of, [*self.names, *self.config.text_kinds()])
-        return sum(kind.columns(self.checkpoint.config) for kind in kinds if kind)
+        return sum(kind.columns(self.checkpoint.config) for kind in self.kinds)
+
+    @cached_property
+    def arithmetic(self) -> str:
+        """A hash of the model and of how it is read, whichever hooks are asked for."""
+        model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
+        files = [*PACKAGE.glob("backbone/*.py"), PACKAGE / "features" / "activations.py"]
+        return digest(model, repr(anatomy.ANATOMIES), source_digest(files))
 
     def key(self, example: Example) -> str:
-        """A hash of everything that determines an example's activations, whichever are read."""
-        model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
-        windows = [list(vars(window).values()) for window in example.windows]
-        return digest(_backbone_code(), model, windows)
+        """A hash of everything that determines an example's activations."""
+        return digest(self.arithmetic, [list(vars(window).values()) for window in example.windows])
 
     def activations(
         self,
@@ -148,9 +162,3 @@ class Extractor:
 def _check_width(name: str, found: int, declared: int) -> None:
     if found != declared:
         raise InputError(f"The feature {name} gives {found} values a token, not its {declared}.")
-
-
-@cache
-def _backbone_code() -> list[str]:
-    names = ("anatomy", "deberta", "hooks", "int8", "lens", "loading", "scoring")
-    return [file_digest(PACKAGE / "backbone" / f"{name}.py") for name in names]

@@ -25,7 +25,7 @@ class Seen:
 
     window: Window
     values: torch.Tensor
-    """A row per token of the window."""
+    """A row per token of the window, in the backbone's precision, which may be bf16."""
     ids: torch.Tensor
     """The window's tokens, on the same device."""
 

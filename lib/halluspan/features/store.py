@@ -22,7 +22,7 @@ from halluspan.errors import HalluspanError
 from halluspan.features.extractor import Extractor
 from halluspan.features.kinds import kind_of
 from halluspan.features.windows import Example
-from halluspan.files import atomic, cache_dir, code_digest, digest
+from halluspan.files import atomic, cache_dir, digest
 from halluspan.progress import progress
 
 STORED = torch.bfloat16
@@ -33,7 +33,7 @@ class FeatureStore:
         """`adapter` is a hash of any adapters that the extractor has merged."""
         self.extractor, self._adapter = extractor, adapter
         self._tensors = [
-            f"{name}-{code_digest(kind.function, kind.reads)}" if (kind := kind_of(name)) else name
+            f"{name}-{kind.digest()}" if (kind := kind_of(name)) else name
             for name in extractor.names
         ]
         self.root = root or cache_dir() / "features"

@@ -31,6 +31,10 @@ class Window:
     answer: tuple[int, int]
     """The answer tokens that this window speaks for: each belongs to exactly one window."""
 
+    @property
+    def answer_tokens(self) -> int:
+        return self.answer[1] - self.answer[0]
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
@@ -54,7 +58,7 @@ class Example:
     @cached_property
     def edges(self) -> list[int]:
         """The first answer token of each window, and then the number of tokens."""
-        return [0, *accumulate(w.answer[1] - w.answer[0] for w in self.windows)]
+        return [0, *accumulate(window.answer_tokens for window in self.windows)]
 
 
 class Prompter:

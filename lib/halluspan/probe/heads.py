@@ -7,13 +7,14 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
-from halluspan.errors import InputError
+from halluspan.errors import HalluspanError, InputError
 from halluspan.features.tokens import to_characters
 from halluspan.features.windows import Example
 from halluspan.probe.config import HeadConfig
 
 PASS_TOKENS = 768
 """Padded answer tokens per pass, which bounds memory whatever a batch holds."""
+NOT_A_NUMBER = "The head gives NaN: a feature is NaN or infinite, or training has diverged."
 
 
 def passes(examples: Sequence[Example], tokens: int = PASS_TOKENS) -> Iterator[list[Example]]:
@@ -139,7 +140,8 @@ class Head(nn.Module):
         if self.narrow is not None:
             hidden = hidden + self.narrow(rows[:, self.split :])
         parts = self.dropout(hidden.relu()).chunk(len(self.members), dim=1)
-        return torch.cat([m(part, lengths) for m, part in zip(self.members, parts, strict=True)], 1)
+        logits = [member(part, lengths) for member, part in zip(self.members, parts, strict=True)]
+        return torch.column_stack(logits)
 
     def predict(self, example: Example, activations: torch.Tensor) -> np.ndarray:
         """One probability per character of the answer."""
@@ -156,6 +158,8 @@ class Head(nn.Module):
         for some in passes(list(filter(len, own)), 0 if device.type == "cpu" else 4 * PASS_TOKENS):
             rows = feature_vectors(some, (own[example].to(device) for example in some))
             lengths = list(map(len, some))
-            found = self.eval()(rows, lengths).sigmoid().mean(1).cpu().split(lengths)
-            tokens.update(zip(some, (part.numpy() for part in found), strict=True))
+            found = self.eval()(rows, lengths).sigmoid().mean(1).cpu()
+            if found.isnan().any():  # it would pass for an answer with nothing to mark
+                raise HalluspanError(NOT_A_NUMBER)
+            tokens.update(zip(some, (part.numpy() for part in found.split(lengths)), strict=True))
         return [to_characters(tokens[e], e.offsets, len(e.record.answer)) for e in examples]

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
+from halluspan.errors import HalluspanError
 from halluspan.features.tokens import to_tokens
 from halluspan.features.windows import Example
 from halluspan.probe.config import TrainingConfig
-from halluspan.probe.heads import Head, feature_vectors, passes
+from halluspan.probe.heads import NOT_A_NUMBER, Head, feature_vectors, passes
 from halluspan.probe.training_set import TrainingSet
 
 Activations = Callable[[Sequence[Example]], list[torch.Tensor]]
@@ -95,6 +96,8 @@ def train(
                 loss = token_losses(head, some, activations, config)
                 (loss * len(epoch) / (weight * config.batch)).backward()
                 total += float(loss.detach())
+            if math.isnan(total):
+                raise HalluspanError(NOT_A_NUMBER)
             if adapters:
                 torch.nn.utils.clip_grad_norm_(adapters, 1.0)
             optimiser.step()
