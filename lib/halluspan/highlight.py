@@ -15,16 +15,15 @@ from typing import TYPE_CHECKING
 import regex
 
 from halluspan.data.records import NO_LANGUAGE, Record, Span
-from halluspan.text import printable
+from halluspan.text import GRAPHEME, printable
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
-_GRAPHEME = r"\p{RI}{2}(?=\p{RI})|\X"  # \X alone is quadratic in a run of flags
-_CLUSTER = regex.compile(r"ل\p{M}*[اأإآ]\p{M}*|" + _GRAPHEME)
+_CLUSTER = regex.compile(r"ل\p{M}*[اأإآ]\p{M}*|" + GRAPHEME.pattern)
 """A grapheme, or lam and alef, which are drawn as one."""
 _TERMINAL_CLUSTER = regex.compile(
-    r"(?:\p{Bidi_Class=AL}(?<=\p{L})[\p{M}\u200c\u200d]*)+|" + _GRAPHEME
+    r"(?:\p{Bidi_Class=AL}(?<=\p{L})[\p{M}\u200c\u200d]*)+|" + GRAPHEME.pattern
 )
 """A bracket or a change of style stops Arabic letters from joining, so their words stay whole."""
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")

@@ -24,7 +24,7 @@ _BREAK = regex.compile(
 )
 _FINAL_STOP = regex.compile(rf"(?r)[.!?。！？।॥؟۔]{_CLOSERS}")
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c]")
-_CLUSTER = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")  # \X alone is quadratic in a run of flags
+GRAPHEME = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")  # \X alone is quadratic in a run of flags
 _CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ARABIC_VARIANTS = str.maketrans("يىكة", "ییکه")
 
@@ -125,7 +125,7 @@ def rewritten(
 
 def composed(text: str) -> Rewritten:
     """The text in NFC, with a way back."""
-    return rewritten(text, _CLUSTER, lambda cluster: unicodedata.normalize("NFC", cluster[0]))
+    return rewritten(text, GRAPHEME, lambda cluster: unicodedata.normalize("NFC", cluster[0]))
 
 
 def nfc(text: str) -> str:

@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from halluspan.cli.options import AsJson
+
 _RUN = "A run's folder, or its name under results/runs."
 
 
 def compare(
     a: Annotated[str, typer.Argument(metavar="RUN", help=_RUN)],
     b: Annotated[str, typer.Argument(metavar="RUN", help="The run that is taken from the first.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """The first run less the second, on the answers they share. Needs no model or data."""
     from tabulate import tabulate

@@ -1,6 +1,5 @@
 """A profile with its folders: how one notebook hands its work to the next."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from halluspan.data.records import Record, Split
 from halluspan.datasets.registry import Dataset, dataset
 from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment.profile import Profile, profile_path
-from halluspan.files import CHECKOUT, file_digest, write_text
+from halluspan.files import CHECKOUT, file_digest, read_json, write_text
 from halluspan.io.readers import read_records
 from halluspan.io.writers import record_row, write_rows
 from halluspan.probe.config import RunConfig
@@ -126,7 +125,7 @@ class Study:
         """With `keep_finished`: whether a run or sweep is there, with the profile's configs."""
         if not self.keep_finished or not (folder / "manifest.json").is_file():
             return False
-        manifest = json.loads((folder / "manifest.json").read_bytes())
+        manifest = read_json(folder / "manifest.json")
         ignored: dict[str, Any] = {"features": {"revision": None}}
         if "trials" in manifest:
             ignored["partners"] = ()  # cross-validation never consults them

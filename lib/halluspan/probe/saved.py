@@ -1,7 +1,6 @@
 """A trained probe, and its folder: `detector.json` beside `weights-<hash>.safetensors`."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from safetensors.torch import load, save
 
 from halluspan.errors import InputError
 from halluspan.features.extractor import Extractor
-from halluspan.files import atomic, write_json
+from halluspan.files import atomic, read_json, write_json
 from halluspan.probe.adapters import Factors, merge
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
@@ -105,10 +104,7 @@ def _read_config(path: Path) -> _Saved:
         raise InputError(
             f"{path.parent}: no {CONFIG_FILE} here. `halluspan train` makes a detector."
         )
-    try:
-        values = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from None
+    values = read_json(path)
     version = values.get("format_version") if isinstance(values, dict) else None
     if isinstance(version, int) and version > DETECTOR_FORMAT:
         raise InputError(

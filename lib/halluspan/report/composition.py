@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-_SCALES = ("ln1.hook_scale", "ln2.hook_scale", "ln_final.hook_scale")
-_PAPER_HOOKS = ["hook_attn_out", "hook_resid_post", *_SCALES]
-PAPER_FEATURES = {"hooks": _PAPER_HOOKS, "layers": None}
+from halluspan.features.config import PAPER_HOOKS
+
+PAPER_FEATURES = {"hooks": list(PAPER_HOOKS), "layers": None}
 PAPER_PARTS = {"hook_attn_out": "attention", "hook_resid_post": "residual", "hook_scale": "scales"}
 
 
@@ -30,6 +30,6 @@ def _derived(model: Mapping[str, Any], features: Mapping[str, Any]) -> Counter[s
     }
     widths: Counter[str] = Counter()
     for name in (re.sub(r"^blocks\.\d+\.", "", hook) for hook in read):
-        if name in _PAPER_HOOKS:
-            widths[name] += 1 if name in _SCALES else model["hidden"]
+        if name in PAPER_HOOKS:
+            widths[name] += 1 if name.endswith("hook_scale") else model["hidden"]
     return widths

@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from halluspan.datasets.registry import DATASETS, SAMPLE
 from halluspan.errors import InputError
+from halluspan.files import read_json
 from halluspan.metrics import METRICS
 from halluspan.probe.config import RunConfig
 from halluspan.report.choice import CHOICE_FILE, TableChoice
 
 RESULTS_FORMAT = 2
 MAIN_RUN = "best"
-SAMPLE_NOTE = (
-    "Our figures here come from the bundled sample, which is small, model-written and "
-    "model-labelled. They are not benchmark results, and do not compare with published ones."
-)
+SAMPLE_NOTE = DATASETS[SAMPLE].note
 EVIDENCE_NOTE = (
     "Our evidence is LLM-written: a search-backed LLM's recorded answer to the question, "
     "cleaner than search snippets."
@@ -140,7 +139,7 @@ class Results:
         """A folder with no manifest is unfinished, and is left out."""
         folder = Path(folder)
         chosen = folder / CHOICE_FILE
-        choice = TableChoice.parse(_read_json(chosen) if chosen.exists() else {}, chosen)
+        choice = TableChoice.parse(read_json(chosen) if chosen.exists() else {}, chosen)
         runs = [Run.find(path.parent) for path in folder.glob("runs/*/manifest.json")]
         first = [*choice.table2, MAIN_RUN]
         runs.sort(key=lambda run: ([*first, run.name].index(run.name), not run.config, run.name))
@@ -217,15 +216,8 @@ def notes_of(outcomes: Iterable[Outcome | None]) -> list[str]:
     return list(dict.fromkeys(outcome.note for outcome in outcomes if outcome))
 
 
-def _read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from None
-
-
 def _manifest(path: Path, *keys: str) -> dict[str, Any]:
-    manifest = _read_json(path)
+    manifest = read_json(path)
     version = manifest.get("format_version") if isinstance(manifest, dict) else None
     if not isinstance(version, int):
         raise InputError(f"{path}: not a manifest of results: it has no format_version.")
