@@ -134,8 +134,8 @@ def test_an_outage_in_the_middle_of_a_run_is_waited_out(clock, tmp_path):
 def test_retry_after_is_seconds_or_a_date():
     soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     assert 3000 < TransientError("", soon).wait <= 3600
-    values = ["7", "-3", "nan", "soon", "", None, "Wed, 21 Oct 2015 07:28:00 GMT"]
-    assert [TransientError("", value).wait for value in values] == [7, 0, 0, 0, 0, 0, 0]
+    values = ["7", "20.5", "-3", "nan", "soon", "", None, "Wed, 21 Oct 2015 07:28:00 GMT"]
+    assert [TransientError("", value).wait for value in values] == [7, 20.5, 0, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

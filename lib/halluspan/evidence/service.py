@@ -5,6 +5,7 @@ good reply is cached, so a rerun repeats exactly the requests that failed.
 """
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -46,6 +47,8 @@ class TransientError(RetrievalError):
 
 
 def seconds_to_wait(retry_after: str) -> float:
+    if re.fullmatch(r"\s*\d+\.\d+\s*", retry_after):  # urllib3 refuses fractions
+        return float(retry_after)
     try:
         return urllib3.Retry().parse_retry_after(retry_after)
     except urllib3.exceptions.InvalidHeader:
