@@ -123,6 +123,8 @@ def dot_plot(
             crowded = len(metrics) > 3
             label = f"{label} {gap}".strip().replace(": ", "\n")
             axes.set_xlabel(label.replace(" ", "\n") if crowded else label)
+            if crowded:
+                axes.sharex(panels[0])
             axes.locator_params("x", nbins=2 if crowded else 4)
         axes.set_yticks(range(len(order)), list(map(language, order)) if down == "lang" else order)
         axes.set_ylim(len(order) - 0.5, -0.5)
