@@ -6,6 +6,7 @@ import json
 import pkgutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import typer
 
@@ -61,6 +62,13 @@ def test_every_released_flag_is_still_there():
     commands = typer.main.get_command(app).commands
     for name, flags in json.loads((RELEASED / "flags.json").read_bytes()).items():
         assert set(flags) <= {flag for option in commands[name].params for flag in option.opts}
+
+
+def test_every_table_keeps_its_released_csv_columns():
+    """The committed tables equal a rebuild, so they stand for what the code writes."""
+    tables = Path(__file__).parents[1] / "results" / "tables"
+    for name, columns in map(str.split, (RELEASED / "columns.txt").read_text().splitlines()):
+        assert set(columns.split(",")) <= set(pd.read_csv(tables / f"{name}.csv")), name
 
 
 def test_the_released_detector_gives_its_released_results(tmp_path):

@@ -1,5 +1,6 @@
 """The paper's five tables in full: intervals, tests, and the published figures beside ours."""
 
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,9 @@ def _compared(
     if published.applies(results):
         parts += [tidy(paper_table(number), f"Published: {k}", end) for k, end in paper.items()]
         notes.append("The published figures have two decimals, and their means are of those.")
-    return wide(f"table{number}", title, parts, notes, "lang", ["system"])
+    table = wide(f"table{number}", title, parts, notes, "lang", ["system"])
+    # Programs keep the rows with figures by their empty `status`, and every row has figures.
+    return replace(table, data=table.data.assign(status=None))
 
 
 def _widths(model: dict[str, Any], features: dict[str, Any]) -> dict[str, Any]:
