@@ -12,7 +12,7 @@ from rich.console import Console
 from halluspan import Record, Result, Span, highlight
 from halluspan.data.records import Labels
 from halluspan.highlight import marked_html
-from halluspan.text import _CLUSTER, nfc, printable
+from halluspan.text import GRAPHEME, nfc, printable
 
 TRICKY = '<img src=x>"&amp; [bold]b[/bold] :smile: $x$ \\(y\\) \x1b[2J\u202e\ud800'
 
@@ -148,7 +148,7 @@ def test_every_view_says_what_is_flagged_and_what_is_guessed(context):
 
 @given(st.text("🇫🇷a\u0301\u200d\u0600\n👩", max_size=12))
 def test_the_short_cut_for_flags_keeps_the_graphemes(text):
-    for pattern in (highlight._CLUSTER, highlight._TERMINAL_CLUSTER, _CLUSTER):
+    for pattern in (highlight._CLUSTER, highlight._TERMINAL_CLUSTER, GRAPHEME):
         assert pattern.findall(text) == regex.findall(r"\X", text)
 
 
