@@ -34,6 +34,7 @@ EVIDENCE_URL = (
 RAW_URL = "https://raw.githubusercontent.com"
 REPOSITORIES = {
     "faithjudge": "vectara/FaithJudge/ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d",
+    "ncl-uor": "tongwu17/SemEval2025Task3-NCL-UoR/cf3bccbc869c7e66ad54ba0e381298afdc6af835",
     "raglens": "gzxiong/RAGLens/0e486fd74b4a7668d028c767f487b6f3f949f240",
     "vitaminc": "TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f",
 }

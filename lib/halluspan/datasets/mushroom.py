@@ -1,9 +1,10 @@
-"""Mu-SHROOM's records, with the evidence that UCSC recorded for their questions.
+"""Mu-SHROOM's records, with the evidence that two of the task's teams recorded for them.
 
 The files come from `HALLUSPAN_DATA`, or else from a checked download. Both have the layout
 of the source repositories, so one reader serves them.
 """
 
+import json
 import logging
 import os
 import re
@@ -24,6 +25,8 @@ Split = Literal["train", "test", "unlabelled"]
 FOLDERS: dict[Split, str] = {"train": "val/v2", "test": "test_labeled/v1", "unlabelled": "train/v1"}
 _ID = re.compile(r"(val|tst)-([a-z]{2})-[0-9]{1,4}")
 _VERSIONS = {"val": "v2", "tst": "v1"}
+_SEARCHES = "ncl-uor/Modified-RefChecker/data/{}/context/exknowledge_m1/mushroom.{}.jsonl"
+_NO_HITS = "Fail to retrirve related results."
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +60,23 @@ def recorded_evidence(record: Record) -> str:
     return _evidence(record, "")
 
 
+def recorded_search(record: Record) -> str:
+    """The titles and snippets that Google gave NCL-UoR for this id, a hit a line; or nothing."""
+    part, lang = _parts_of_id(record)
+    name = _SEARCHES.format(part.replace("tst", "test"), f"{lang}-{part}.{_VERSIONS[part]}")
+    known = _searches(download.pinned_file(name)) if name in download.PINNED["files"] else {}
+    if record.id not in known:
+        raise InputError(f"No recorded search for id {record.id!r}: Mu-SHROOM has no such record.")
+    return "" if known[record.id] == _NO_HITS else known[record.id].replace(" || ", "\n")
+
+
+@cache
+def _searches(path: Path) -> dict[object, str]:
+    """These two fields alone are read, since the training files also hold labels."""
+    rows = map(json.loads, path.read_bytes().splitlines())
+    return {row["id"]: row["context_googlecse"] for row in rows}
+
+
 def data_hashes() -> dict[str, str]:
     """Digests of the files in use, one per split and one for the evidence, for a manifest."""
     hashes: dict[str, str] = {
@@ -69,21 +89,24 @@ def data_hashes() -> dict[str, str]:
     return hashes | {"evidence": digest(folders)}
 
 
-def _evidence(record: Record, variant: str) -> str:
-    missing = f"No recorded evidence for id {record.id!r}"
+def _parts_of_id(record: Record) -> tuple[str, str]:
     if not (match := _ID.fullmatch(str(record.id))):
         raise InputError(
-            f"{missing}: only Mu-SHROOM's labelled records have it, with ids such as 'tst-en-1'. "
-            "Give a context, or choose another source."
+            f"No recorded evidence for id {record.id!r}: only Mu-SHROOM's labelled records have "
+            "it, with ids such as 'tst-en-1'. Give a context, or choose another source."
         )
-    part, lang = match.groups()
+    return match[1], match[2]
+
+
+def _evidence(record: Record, variant: str) -> str:
+    part, lang = _parts_of_id(record)
     folder = f"{lang}-{part}{variant}.{_VERSIONS[part]}_perplexity-sonar-pro"
     contexts = _folder(download.CONTEXTS, download.fetch_evidence)
     path = contexts / folder / f"{record.id}{download.EVIDENCE_SUFFIX}"
     try:
         return path.read_text(encoding="utf-8")
     except FileNotFoundError:
-        raise InputError(f"{missing}: {path} does not exist.") from None
+        raise InputError(f"No recorded evidence for id {record.id!r}: {path} is missing.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: damaged, it is not UTF-8 text.") from None
 

@@ -23,7 +23,8 @@ from halluspan.evidence.source import Hit, RetrievalError, Source, join_hits
 log = logging.getLogger(__name__)
 
 WEB_SOURCES = ("duckduckgo", "wikipedia")
-NAMED_SOURCES = ("none", "recorded", *WEB_SOURCES)
+LOOKED_UP = ("none", "recorded", "recorded-search")
+NAMED_SOURCES = (*LOOKED_UP, *WEB_SOURCES)
 ERROR_COLUMN = "evidence_error"
 """Where a written record has the cause of its failure."""
 WORKERS = 8
@@ -42,7 +43,7 @@ class Retrieved:
 
 
 class Retriever:
-    """Evidence from `none`, `recorded`, `duckduckgo`, `wikipedia`, a folder or your own `Source`.
+    """Evidence from one of the NAMED_SOURCES, a folder or your own `Source`.
 
     `rate` is requests a second to each service: None for its default, `math.inf` for no limit.
     `results` is hits per query. The `auto` planner asks an LLM only if one is configured and
@@ -63,8 +64,8 @@ class Retriever:
             raise InputError(f"workers must be at least 1, not {workers}")
         SearchConfig.parse({"planner": planner, "rate": rate, "results": results}, "Retriever")
         self._workers, self._results = workers, results
-        self._recorded = source == "recorded"
-        self._source = None if source in ("none", "recorded") else _open(source, rate)
+        self._name = source
+        self._source = None if source in LOOKED_UP else _open(source, rate)
         automatic = planner == "auto" and source in WEB_SOURCES
         with_llm = planner == "llm" or (automatic and llm_is_configured())
         self._llm = LlmPlanner(model, rate) if self._source is not None and with_llm else None
@@ -90,12 +91,13 @@ class Retriever:
         return self._search_all(self._source, records)
 
     def _look_up(self, record: Record) -> Retrieved:
-        if not self._recorded:
+        if self._name == "none":
             return Retrieved(replace(record, context=""))
-        from halluspan.datasets.mushroom import recorded_evidence
+        from halluspan.datasets.mushroom import recorded_evidence, recorded_search
 
+        read = recorded_evidence if self._name == "recorded" else recorded_search
         try:
-            return Retrieved(replace(record, context=recorded_evidence(record)))
+            return Retrieved(replace(record, context=read(record)))
         except InputError as error:
             return Retrieved(record, error=str(error))
 

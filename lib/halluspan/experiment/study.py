@@ -12,7 +12,7 @@ from halluspan.data.records import Record, Split
 from halluspan.datasets.registry import Dataset, dataset
 from halluspan.errors import HalluspanError, InputError
 from halluspan.experiment.profile import Profile, profile_path
-from halluspan.files import CHECKOUT, file_digest, read_json, write_text
+from halluspan.files import CHECKOUT, digest, file_digest, read_json, write_text
 from halluspan.io.readers import read_records
 from halluspan.io.writers import record_row, write_rows
 from halluspan.probe.config import RunConfig
@@ -68,6 +68,10 @@ class Study:
             hashes = self.dataset.hashes()
         else:
             hashes = {split: file_digest(self._path("dataset", split)) for split in SPLITS}
+        if self.profile.evidence not in ("given", "recorded"):  # the data's hashes cover those
+            hashes["evidence"] = digest(
+                [r.context for split in SPLITS for r in self.records(split)]
+            )
         found = {"source": self.source, "evidence": Path(self.profile.evidence).name}
         return found | {"hashes": hashes, "note": self.notice}
 
