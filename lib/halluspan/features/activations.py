@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from contextvars import ContextVar
 from itertools import accumulate
 
 import torch
@@ -17,6 +18,8 @@ from halluspan.features.windows import Window
 CPU_BATCH_TOKENS = 1024
 """Larger batches fall out of a CPU's cache."""
 GPU_BATCH_TOKENS = 16384
+BEFORE_BATCH: ContextVar[Callable[[], object]] = ContextVar("before_batch", default=lambda: None)
+"""Called while no lock is held. A server waits there to let others go first, or raises to stop."""
 
 Watcher = Callable[[str, Window, torch.Tensor], None]
 """Sees a hook's activation at every token of a window, before all but the answer is dropped."""
@@ -59,6 +62,7 @@ class ActivationReader:
             chosen = waiting[len(done) : len(done) + max(self.batch_tokens // longest, 1)]
             chosen = [i for i in chosen if len(windows[i].ids) >= longest * (1 - self.padding)]
             batch = [windows[i] for i in chosen]
+            BEFORE_BATCH.get()()
             try:
                 with self._turn:
                     rows = self._pass(batch, watch, share)
