@@ -1,6 +1,5 @@
 """The detector: a backbone and a trained probe, from records to marked spans."""
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -20,11 +19,9 @@ from halluspan.io.readers import make_record, read_records
 from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
-from halluspan.result import Result, Span
+from halluspan.result import Result, Span, has_evidence
 from halluspan.settings import Precision
 from halluspan.text import composed, nfc
-
-log = logging.getLogger(__name__)
 
 
 class Detector:
@@ -39,7 +36,6 @@ class Detector:
             Detector.load(DETECTORS.get(name, name), device=device, precision=precision)
             for name in probe.config.partners
         ]
-        self._warned = False
 
     @classmethod
     def load(
@@ -61,6 +57,11 @@ class Detector:
             )
         return detector
 
+    @property
+    def needs_evidence(self) -> bool:
+        """It compares an answer with its evidence, and so flags most right ones that have none."""
+        return self.probe.config.features.prompt == "entailment"
+
     def with_decoder(self, decoder: Decoder) -> "Detector":
         """Another detector on the same loaded model."""
         other = copy(self)
@@ -77,10 +78,11 @@ class Detector:
         context: str | Sequence[str] | None = None,
         *,
         threshold: float | None = None,
+        guess: bool = False,
     ) -> Result:
         """Check one answer. A lower `threshold` marks more; by default the fitted rule decides."""
         record = replace(make_record(answer, question, context), id=1)
-        return next(self.stream([record], threshold=threshold))
+        return next(self.stream([record], threshold=threshold, guess=guess))
 
     def detect_batch(
         self,
@@ -88,16 +90,23 @@ class Detector:
         *,
         threshold: float | None = None,
         columns: Mapping[str, str] | None = None,
+        guess: bool = False,
     ) -> list[Result]:
         """Check a list of dicts, a DataFrame or a file: whatever `read_records` takes."""
         checked = list(read_records(records, columns=columns, needs_context=True))
-        return list(self.stream(checked, threshold=threshold))
+        return list(self.stream(checked, threshold=threshold, guess=guess))
 
     def stream(
-        self, records: Iterable[Record], *, threshold: float | None = None
+        self, records: Iterable[Record], *, threshold: float | None = None, guess: bool = False
     ) -> Iterator[Result]:
-        """Results in input order, holding only a few records at a time."""
+        """Results in input order, holding only a few records at a time.
+
+        A detector that needs evidence refuses a record without any, unless asked to `guess`.
+        """
         check_threshold(threshold)
+        if self.needs_evidence and not guess:
+            checked = map(_with_evidence, records)
+            records = checked if isinstance(records, Iterator) else list(checked)
         decoder, (given, read) = self.probe.decoder.at(threshold), tee(records)
         return (
             self._result(record, decoder, *found)
@@ -128,9 +137,6 @@ class Detector:
         resemblance: Resemblance,
     ) -> Result:
         result = decode(record, raw, decoder)
-        if result.guessing and decoder.answer and not self._warned:
-            self._warned = True
-            log.warning("An answer has no context, so the detector is only guessing at it.")
         if not result.spans or result.guessing:
             return result
         places = places_in_nfc(record.answer)
@@ -143,6 +149,15 @@ class Detector:
                 span = replace(span, evidence=text, evidence_start=start, evidence_end=end)
             spans.append(span)
         return replace(result, spans=spans)
+
+
+def _with_evidence(record: Record) -> Record:
+    if not has_evidence(record):
+        raise InputError(
+            f"The record with id {record.id!r} has no context to check its answer against. "
+            "Give one, or pass guess=True for a guess, which flags most right answers too."
+        )
+    return record
 
 
 def normalised(record: Record) -> Record:

@@ -8,6 +8,12 @@ import numpy as np
 from halluspan.data.records import Labels, Record, Span
 from halluspan.highlight import Highlight
 from halluspan.page import single_page
+from halluspan.text import WORD
+
+
+def has_evidence(record: Record) -> bool:
+    """A context with no word or number gives the model nothing to read."""
+    return bool(WORD.search(record.context))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,7 @@ class Result:
     @property
     def guessing(self) -> bool:
         """There was no evidence, so the detector could only mark what looks invented."""
-        return not self.record.context.strip()
+        return not has_evidence(self.record)
 
     def as_json(self) -> dict[str, Any]:
         """A Mu-SHROOM submission line, with the answer's score and the spans in full."""

@@ -51,6 +51,7 @@ def detect(
     *,
     threshold: float | None = None,
     precision: Precision | None = None,
+    guess: bool = False,
 ) -> Generator[Result, None, None]:
     """What the detector saved in `folder` says about each record, in input order."""
     from halluspan.probe.saved import Probe
@@ -60,7 +61,7 @@ def detect(
     backbone = _Backbone.of(probe.config.features)
     on_cpu = (precision or probe.config.features.precision) == "int8"
     device = "cpu" if on_cpu or os.environ.get("HALLUSPAN_DEVICE") == "cpu" else None
-    start = partial(_detecting, probe, backbone, threshold, precision)
+    start = partial(_detecting, probe, backbone, threshold, precision, guess)
     yield from _map(start, records, address, workers, device)
 
 
@@ -219,6 +220,7 @@ def _detecting(
     backbone: _Backbone,
     threshold: float | None,
     precision: Precision | None,
+    guess: bool,
     fetch: Fetch,
     device: str,
 ) -> Work:
@@ -226,7 +228,7 @@ def _detecting(
 
     config = probe.config.changed(features=backbone.here(fetch).model_dump())
     detector = Detector(replace(probe, config=config), device, precision)
-    return lambda records: list(detector.stream(records, threshold=threshold))
+    return lambda records: list(detector.stream(records, threshold=threshold, guess=guess))
 
 
 def _storing(backbone: _Backbone, witness: Path, fetch: Fetch, device: str) -> Work:

@@ -1,14 +1,15 @@
 """A detection job: records in, one output line each, with or without a journal.
 
-A record whose evidence could not be retrieved gets a line with the cause and null labels. Run
-without evidence, it would pass for checked. A context that was retrieved is in its line, since
-the offsets of the spans' evidence point into it.
+A record that lacks evidence gets a line with the cause and null labels, or a guess would pass for
+a verdict. A context that was retrieved is in its line, since the offsets of the spans' evidence
+point into it.
 """
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,13 +19,15 @@ from halluspan.data.records import Record
 from halluspan.evidence.config import SearchConfig
 from halluspan.evidence.documents import list_files
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
-from halluspan.files import detector_folder, digest, file_digest
+from halluspan.files import detector_folder, digest, file_digest, read_json
 from halluspan.probe.config import check_threshold
-from halluspan.result import Result
+from halluspan.result import Result, has_evidence
 from halluspan.settings import Precision
 
-LINE_FORMAT = 3
+LINE_FORMAT = 4
 """Lines with other keys do not mix in one output."""
+NO_CONTEXT = "the record has no context to check its answer against"
+NO_HITS = "the search found nothing to check the answer against"
 
 Done = Generator[tuple[str, Line], None, None]
 """Each record's key and its line."""
@@ -52,6 +55,34 @@ class Job:
     @property
     def folder(self) -> Path:
         return detector_folder(self.detector)
+
+    @property
+    def guess(self) -> bool:
+        return self.evidence == "none"
+
+    @cached_property
+    def needs_evidence(self) -> bool:
+        """`Detector.needs_evidence`, without the seconds that importing torch takes."""
+        match read_json(self.folder / "detector.json"):
+            case {"config": {"features": {"prompt": "entailment"}}}:
+                return True
+        return False
+
+    def unchecked(self, record: Record, error: str | None = None) -> Line | None:
+        """The line of a record that must not reach the detector; None for any other.
+
+        `error` is why its retrieval failed. What `halluspan evidence` wrote as failed stays so
+        until it has a context.
+        """
+        if not (error or has_evidence(record) or self.guess):
+            error = None if self.evidence else record.extra.get(ERROR_COLUMN)
+            if not error and self.needs_evidence:
+                error = NO_HITS if self.evidence else NO_CONTEXT
+        if not error:
+            return None
+        names = ("hard_labels", "soft_labels", "score", "flagged", "guessing", "spans")
+        empty = dict.fromkeys(names)
+        return {"id": record.id, "lang": record.lang, **empty, ERROR_COLUMN: str(error)}
 
     def digest(self, inputs: str) -> str:
         """A hash of what decides the lines, given that of the input. Where they run does not."""
@@ -81,9 +112,10 @@ class Job:
             return line | {"context": context} if retriever else line
 
         def usable() -> Iterator[Record]:
-            for found in retriever.retrieve(noted()) if retriever else map(as_given, noted()):
-                failures.append(with_context(failed_line(found), None) if found.error else None)
-                if not found.error:
+            for found in retriever.retrieve(noted()) if retriever else map(Retrieved, noted()):
+                failure = self.unchecked(found.record, found.error)
+                failures.append(failure and with_context(failure, None))
+                if not failure:
                     yield found.record
 
         with closing(self._detect(usable())) as results:
@@ -113,7 +145,7 @@ class Job:
             from halluspan.detector import Detector
 
             detector = Detector.load(self.folder, precision=self.precision)
-            yield from detector.stream(records, threshold=self.threshold)
+            yield from detector.stream(records, threshold=self.threshold, guess=self.guess)
         else:
             from halluspan.batch import cluster
 
@@ -124,6 +156,7 @@ class Job:
                 self.workers,
                 threshold=self.threshold,
                 precision=self.precision,
+                guess=self.guess,
             )
 
 

@@ -34,6 +34,10 @@ class Span:
     evidence_start: int | None = None
     evidence_end: int | None = None
     """Where that stands in the record's context."""
+    kind: Literal["contradicted", "unsupported"] | None = None
+    """None from a detector that cannot tell."""
+    source: str | None = None
+    """The file or address of the evidence, if halluspan retrieved it."""
 
 
 @dataclass(frozen=True)
