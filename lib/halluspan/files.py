@@ -5,10 +5,11 @@ import inspect
 import io
 import json
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ CHECKOUT = PACKAGE.parents[1]
 DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom", "xlmr")}
 SHIPPED_DETECTOR = DETECTORS["grounded"]
 """The default."""
+_CACHES = ("backbones", "evidence", "features", "precision", "steps")
 _STARTED = time.time()
 
 
@@ -37,10 +39,28 @@ def detector_folder(name: str | Path | None) -> Path:
 
 
 def cache_dir() -> Path:
-    """The root of every cache. Any part of it can be deleted at any time."""
+    """The root of every cache. Any part of it can be deleted at any time.
+
+    It holds users' text, so it is closed to others. A root with other things in it, such as /tmp,
+    is not ours to close: there only our own folders are.
+    """
     if chosen := os.environ.get("HALLUSPAN_CACHE"):
-        return Path(chosen).expanduser().absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halluspan"
+        root = Path(chosen).expanduser().absolute()
+    else:
+        root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halluspan"
+    for name in _CACHES:
+        make_private(root / name)
+    with suppress(OSError):
+        if all(path.name in (*_CACHES, "data") for path in root.iterdir()):
+            make_private(root)
+    return root
+
+
+def make_private(path: Path) -> None:
+    """Close a file or folder to other users, if it exists and its file system has modes."""
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & 0o700)
 
 
 def shipped(folder: str) -> Path:
@@ -91,16 +111,38 @@ def code_digest(*parts: object) -> str:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block finishes."""
+def atomic(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield an empty scratch file that replaces `path` only if the block finishes.
+
+    A file that is written over keeps its readers. One that is `private`, as all in the cache are,
+    has none but its owner, and nor have the folders made for it.
+    """
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    private = private or path.is_relative_to(cache_dir().resolve())
+    for folder in reversed([folder for folder in path.parents if not folder.is_dir()]):
+        folder.mkdir(0o700 if private else 0o777, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp{path.suffix}")
+    scratch.touch(0o600 if private or path.exists() else 0o666, exist_ok=False)
     try:
         yield scratch
+        if path.exists() and not private:
+            _copy_access(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """A mode means the same only for the same owner and group. Where it cannot be kept, as for
+    a group that we are not in, the file stays private."""
+    was = old.stat()
+    with suppress(OSError):
+        if new.stat().st_gid != was.st_gid:
+            os.chown(new, -1, was.st_gid)
+        shutil.copystat(old, new)  # with any access control list
+        new.touch()
+        if new.stat().st_uid != was.st_uid:
+            os.chown(new, was.st_uid, -1)
 
 
 def write_text(path: Path, text: str) -> None:
