@@ -7,9 +7,9 @@ import pytest
 from halluspan.files import PACKAGE
 
 ORDER = [
-    "errors", "moved", "files", "settings", "progress", "data", "text", "metrics", "io", "datasets",
+    "errors", "files", "settings", "progress", "data", "text", "metrics", "io", "datasets",
     "backbone", "features", "probe", "highlight", "page", "result", "detector", "evidence", "batch",
-    "report", "experiment", "server", "bench", "cli", "retired",
+    "report", "experiment", "server", "bench", "cli",
 ]  # fmt: skip
 SOURCES = [path for path in sorted(PACKAGE.rglob("*.py")) if not path.name.startswith("__m")]
 

@@ -8,7 +8,6 @@ Detector.load().detect(question, answer, context=passage).spans
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from halluspan import moved  # noqa: F401 - importing it restores the old import paths
 from halluspan.errors import HalluspanError, InputError
 
 if TYPE_CHECKING:
