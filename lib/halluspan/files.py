@@ -63,10 +63,10 @@ def make_private(path: Path) -> None:
             path.chmod(mode & 0o700)
 
 
-def shipped(folder: str) -> Path:
-    """A folder of the repository, such as `data/published`, or the wheel's copy of it."""
-    in_wheel = PACKAGE / Path(folder).name
-    return in_wheel if in_wheel.is_dir() else CHECKOUT / folder
+def shipped(name: str) -> Path:
+    """A folder or file of the repository, such as `data/cases`, or the wheel's copy of it."""
+    in_wheel = PACKAGE / Path(name).name
+    return in_wheel if in_wheel.exists() else CHECKOUT / name
 
 
 def digest(*parts: object) -> str:

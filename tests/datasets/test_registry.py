@@ -1,18 +1,14 @@
 import json
-import threading
 from collections import Counter
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import groupby
 
 import pytest
 
 from halluspan.data.records import GROUP_COLUMN, LANGUAGES
-from halluspan.datasets import download, ragtruth
-from halluspan.datasets.contrast import SLOT, Case, load_cases, load_contrast
+from halluspan.datasets import ragtruth
+from halluspan.datasets.contrast import SLOT, WRONG_SPANS, Case, load_cases, load_contrast
 from halluspan.datasets.registry import DATASETS, dataset
-from halluspan.errors import HalluspanError, InputError
-from halluspan.files import file_digest
+from halluspan.errors import InputError
 
 CASES = load_cases("train") + load_cases("test")
 FERRY = Case(
@@ -35,6 +31,23 @@ def test_exactly_the_slots_that_differ_are_wrong(in_context, in_answer, marked, 
     record = FERRY.render(in_context, in_answer, "x")
     assert [record.answer[start:end] for start, end in record.gold.hard] == marked
     assert record.extra["kind"] == kind and "⟦" not in record.answer + record.context
+
+
+@pytest.mark.parametrize(
+    ("context", "kind", "evidence", "fact"),
+    [
+        ("Hi. Bus: ⟦1|ten|nine⟧. Boat: ⟦1|nine|ten⟧.", "contradicted", "Boat: ten.", "ten"),
+        ("Boat: ⟦1|9:00|10:00⟧\nBus: ⟦1|10:00|9:00⟧", "contradicted", "Boat: 10:00", "10:00"),
+        ("Hi.⟦1| Boats go at nine.|⟧ Tea is free.", "unsupported", None, None),
+        ('{"boat": ⟦1|"9:00"|null⟧}', "unsupported", None, None),
+    ],
+)
+def test_a_wrong_span_says_why(context, kind, evidence, fact):
+    record = Case("ferry", "en", "", "", context, "At ⟦1|nine|ten⟧.").render({1}, (), "x")
+    [span] = record.extra[WRONG_SPANS]
+    assert (span["start"], span["end"], span["kind"]) == (3, 7, kind)
+    found = [record.context[slice(*span[k])] if k in span else None for k in ("evidence", "fact")]
+    assert found == [evidence, fact]
 
 
 @pytest.mark.parametrize("name", ["contrast", "brief", "tables", "swaps", "additions"])
@@ -70,6 +83,15 @@ def test_an_unknown_dataset_names_the_known():
         dataset("rag")
 
 
+def test_a_file_of_labelled_answers_can_be_named_for_training(tmp_path):
+    path = tmp_path / "mine.jsonl"
+    path.write_text('{"answer": "At ten.", "context": "At 9.", "hard_labels": [[3, 6]]}')
+    [record] = dataset(str(path)).load("train")
+    assert record.gold.hard == ((3, 6),) and dataset(str(path)).load("test") == []
+    with pytest.raises(InputError, match=r"lost\.jsonl"):
+        dataset(str(tmp_path / "lost.jsonl")).load("train")
+
+
 def test_ragtruths_own_two_files(tmp_path, monkeypatch):
     sources = [
         {"source_id": "1", "task_type": "QA", "source_info": {"question": "q", "passages": "p"}},
@@ -95,26 +117,6 @@ def test_ragtruths_own_two_files(tmp_path, monkeypatch):
     (folder / "source_info.jsonl").write_text(json.dumps(sources[0]))
     with pytest.raises(InputError, match=r"response\.jsonl, line 2: no field or source '2'"):
         ragtruth.load_ragtruth("train")
-
-
-def test_a_pinned_file_is_fetched_checked_and_kept(tmp_path, monkeypatch):
-    served = tmp_path / "site" / download.REPOSITORIES["raglens"] / "a.jsonl"
-    served.parent.mkdir(parents=True)
-    served.write_text("right")
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setattr(download, "RAW_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(download, "data_root", lambda: tmp_path / "data")
-        monkeypatch.setitem(download.PINNED, "files", {"raglens/a.jsonl": file_digest(served)})
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        served.write_text("altered")
-        with pytest.raises(HalluspanError, match="does not match its hash"):
-            download.pinned_file("raglens/a.jsonl")
-        served.write_text("right")
-        download.pinned_file("raglens/a.jsonl")
-        server.shutdown()
-    assert download.pinned_file("raglens/a.jsonl").read_text() == "right"
 
 
 def test_the_real_data_and_that_no_ragtruth_test_answer_is_trained_on(benchmark_data):

@@ -1,1 +1,1 @@
-"""Records, their labels and languages, and the files of the bundled data."""
+"""Records, their labels and languages."""

@@ -3,7 +3,6 @@
 A head learns a dataset's style before it learns to read, and style cannot solve these. Context
 and answer hold slots, `⟦n|A|B⟧`. With the same side in both, the answer is right; with different
 sides, exactly the answer's slot is wrong. docs/data.md says how to write one.
-All are model-written and model-labelled.
 """
 
 import json
@@ -11,12 +10,16 @@ import random
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from halluspan.data.records import GROUP_COLUMN, Labels, Record, Split
 from halluspan.datasets.sample import BUNDLED
+from halluspan.text import sentence_spans, words
 
 HELD_OUT_EVERY = 5
 """Every fifth line of a file is never trained on, so new cases go at its end."""
+WRONG_SPANS = "wrong_spans"
+"""The column that says why each labelled span is wrong, in the datasets that know."""
 SLOT = re.compile(r"⟦(\d+)\|([^|⟦⟧]*)\|([^|⟦⟧]*)⟧")
 
 
@@ -37,22 +40,34 @@ class Case:
 
     def render(self, in_context: Collection[int], in_answer: Collection[int], name: str) -> Record:
         """The record with side B in the slots that are named, and side A in the others."""
-        context = SLOT.sub(lambda slot: slot[3 if int(slot[1]) in in_context else 2], self.context)
-        answer, spans, kinds, done = "", [], [], 0
+        context = _filled(self.context, in_context)
+        wrong, kinds, named = [], set(), dict(zip(self.slots, self.kinds, strict=False))
         for slot in SLOT.finditer(self.answer):
-            number = int(slot[1])
-            answer += self.answer[done : slot.start()]
-            text, done = slot[3 if number in in_answer else 2], slot.end()
-            if text.strip() and (number in in_context) != (number in in_answer):
-                start = len(answer) + len(text) - len(text.lstrip())
-                spans.append((start, start + len(text.strip())))
-                named = dict(zip(self.slots, self.kinds, strict=False))
-                kinds.append(named.get(number, "unnamed" if slot[3] else "added"))
-            answer += text
-        answer += self.answer[done:]
-        extra = {GROUP_COLUMN: self.id, "genre": self.genre, "kind": "+".join(sorted(set(kinds)))}
-        labels = Labels.from_hard(spans)
-        return Record(answer, self.question, context, f"{self.id}-{name}", self.lang, labels, extra)
+            start, end = _place(slot, in_answer)
+            if start < end and ((number := int(slot[1])) in in_context) != (number in in_answer):
+                wrong.append({"start": start, "end": end} | self._reason(slot, in_context, context))
+                kinds.add(named.get(number, "unnamed" if slot[3] else "added"))
+        extra = {GROUP_COLUMN: self.id, "genre": self.genre, "kind": "+".join(sorted(kinds))}
+        labels = Labels.from_hard((span["start"], span["end"]) for span in wrong)
+        texts = _filled(self.answer, in_answer), self.question, context
+        return Record(*texts, f"{self.id}-{name}", self.lang, labels, extra | {WRONG_SPANS: wrong})
+
+    def _reason(self, slot: re.Match[str], sides: Collection[int], context: str) -> dict[str, Any]:
+        """Of the slot's places in the context, the first with its sides the same way round says
+        otherwise. In the others they have traded places."""
+        a, b = set(words(slot[2])), set(words(slot[3]))
+
+        def agreement(other: re.Match[str]) -> int:
+            first, second = set(words(other[2])), set(words(other[3]))
+            return len(a & first) + len(b & second) - len(a & second) - len(b & first)
+
+        places = (other for other in SLOT.finditer(self.context) if other[1] == slot[1])
+        start, end = _place(max(places, key=agreement), sides)
+        if context[start:end] in ("", "null"):
+            return {"kind": "unsupported"}
+        around = [span for span in sentence_spans(context) if span[0] < end and start < span[1]]
+        evidence = [around[0][0], around[-1][1]]
+        return {"kind": "contradicted", "evidence": evidence, "fact": [start, end]}
 
     def renderings(self, every_slot: bool = False) -> Iterator[Record]:
         """Two answers that differ in one or two slots, each with both contexts.
@@ -78,8 +93,18 @@ class Case:
             turn += 1
 
 
+def _filled(text: str, sides: Collection[int]) -> str:
+    return SLOT.sub(lambda slot: slot[3 if int(slot[1]) in sides else 2], text)
+
+
+def _place(slot: re.Match[str], sides: Collection[int]) -> tuple[int, int]:
+    """Where a slot stands once its text is filled, without its outer white space."""
+    before, text = _filled(slot.string[: slot.start()], sides), _filled(slot[0], sides)
+    start = len(before) + len(text) - len(text.lstrip())
+    return start, start + len(text.strip())
+
+
 def load_cases(split: Split, name: str = "contrast") -> list[Case]:
-    """`brief` has cases of a few sentences, which teach as much for a quarter of the tokens."""
     cases = []
     for path in sorted((BUNDLED / name).glob("*.jsonl")):
         for number, line in enumerate(path.read_bytes().splitlines(), 1):

@@ -1,48 +1,31 @@
 """Find the public datasets' files: in HALLUSPAN_DATA, or else fetched from their pinned commits.
 
-`pinned.json` holds a SHA-256 for each file. Mu-SHROOM's 4,802 evidence files come as one
-archive, whose own bytes GitHub does not keep stable, so they are checked after unpacking, by
-one digest per folder. Nothing reaches its final place before it has passed.
+`data/pinned.json` holds each repository's commit and each file's SHA-256. Mu-SHROOM's 4,802
+evidence files come as one archive, whose own bytes GitHub does not keep stable, so they are checked
+after unpacking, by one digest per folder. Nothing reaches its final place before it has passed.
 """
 
 import gzip
-import json
 import logging
 import os
 import shutil
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
 from halluspan.errors import HalluspanError
-from halluspan.files import CHECKOUT, cache_dir, digest, file_digest
+from halluspan.files import CHECKOUT, cache_dir, digest, file_digest, read_json, shipped
 
-SPLITS, CONTEXTS = "mu-shroom/splits", "ucsc/data/context"
-SPLITS_URL = (
-    "https://raw.githubusercontent.com/Helsinki-NLP/mu-shroom/"
-    "7fea78a0e5af887d196931721147ace5b4c4d9a8/splits"
-)
-EVIDENCE_URL = (
-    "https://github.com/nlp-ucsc/semeval-2025-task3/archive/"
-    "b82eeb6177940b5eaaeb4e8aeecd314ebfe5316b.tar.gz"
-)
+PINNED: dict[str, dict[str, str]] = read_json(shipped("data/pinned.json"))
 RAW_URL = "https://raw.githubusercontent.com"
-REPOSITORIES = {
-    "faithjudge": "vectara/FaithJudge/ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d",
-    "ncl-uor": "tongwu17/SemEval2025Task3-NCL-UoR/cf3bccbc869c7e66ad54ba0e381298afdc6af835",
-    "raglens": "gzxiong/RAGLens/0e486fd74b4a7668d028c767f487b6f3f949f240",
-    "vitaminc": "TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f",
-}
-"""Each is kept under this name, in its own layout."""
-EVIDENCE_SUFFIX = ".context.txt"
-PINNED: dict[str, dict[str, str]] = json.loads(
-    Path(__file__).with_name("pinned.json").read_text(encoding="utf-8")
+EVIDENCE_URL = "https://github.com/{}/{}/archive/{}.tar.gz".format(
+    *PINNED["repositories"]["ucsc"].split("/")
 )
+CONTEXTS, EVIDENCE_SUFFIX = "ucsc/data/context", ".context.txt"
 
 log = logging.getLogger(__name__)
 
@@ -54,19 +37,26 @@ def data_root() -> Path:
 
 
 def pinned_file(name: str) -> Path:
-    """A file of one of the REPOSITORIES. Nothing is ever written into HALLUSPAN_DATA."""
+    """`name` starts with its repository's folder. Nothing is ever written into HALLUSPAN_DATA."""
     path, expected = data_root() / name, PINNED["files"][name]
     folder, _, inside = name.partition("/")
     if not os.environ.get("HALLUSPAN_DATA"):
-        with _locked(data_root()):
-            _retrieve(f"{RAW_URL}/{REPOSITORIES[folder]}/{inside}", expected, path)
+        with FileLock(data_root() / ".download.lock"):
+            _retrieve(f"{RAW_URL}/{PINNED['repositories'][folder]}/{inside}", expected, path)
     elif not path.is_file():
-        raise HalluspanError(
-            f"{path} is missing. Copy it from github.com/{REPOSITORIES[folder].rpartition('/')[0]}"
-            ", or unset HALLUSPAN_DATA to download it."
-        )
+        raise _missing(path, folder)
     elif file_digest(path) != expected:
         log.warning("%s differs from the pinned release: scores are not comparable.", path)
+    return path
+
+
+def evidence_folders() -> Path:
+    """Where the folders of Mu-SHROOM's recorded evidence are."""
+    path = data_root() / CONTEXTS
+    if not os.environ.get("HALLUSPAN_DATA"):
+        _fetch_evidence(data_root())
+    elif not path.is_dir():
+        raise _missing(path, "ucsc")
     return path
 
 
@@ -75,41 +65,20 @@ def folder_digest(folder: Path) -> str:
     return digest({path.name: file_digest(path) for path in folder.glob(f"*{EVIDENCE_SUFFIX}")})
 
 
-def fetch_splits(root: Path) -> None:
-    """Make every benchmark file under `root` match its hash."""
-    with _locked(root):
-        for name, expected in PINNED["splits"].items():
-            _retrieve(f"{SPLITS_URL}/{name}", expected, root / SPLITS / name)
-
-
-def fetch_evidence(root: Path) -> None:
-    """Make every evidence folder under `root` match its digest."""
-    with _locked(root):
-        wanted = {
-            name: expected
-            for name, expected in PINNED["evidence"].items()
-            if folder_digest(root / CONTEXTS / name) != expected
-        }
-        if not wanted:
-            return
-        (root / CONTEXTS).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root, prefix=".unpacking-") as folder:
-            scratch = Path(folder)
+@cache
+def _fetch_evidence(root: Path) -> None:
+    pinned, target = PINNED["evidence"], root / CONTEXTS
+    target.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / ".download.lock"), tempfile.TemporaryDirectory(dir=root) as folder:
+        scratch = Path(folder)
+        if wanted := {name for name in pinned if folder_digest(target / name) != pinned[name]}:
             _retrieve(EVIDENCE_URL, None, scratch / "archive.tar.gz")
-            _unpack(scratch / "archive.tar.gz", set(wanted), scratch)
-            for name, expected in wanted.items():
-                if folder_digest(scratch / name) != expected:
-                    raise _failure(EVIDENCE_URL, f"its folder {name} does not match its hash")
-            for name in wanted:
-                shutil.rmtree(root / CONTEXTS / name, ignore_errors=True)
-                (scratch / name).replace(root / CONTEXTS / name)
-
-
-@contextmanager
-def _locked(root: Path) -> Iterator[None]:
-    root.mkdir(parents=True, exist_ok=True)
-    with FileLock(root / ".download.lock"):
-        yield
+            _unpack(scratch / "archive.tar.gz", wanted, scratch)
+        for name in wanted:
+            if folder_digest(scratch / name) != pinned[name]:
+                raise _failure(EVIDENCE_URL, f"its folder {name} does not match its hash")
+            shutil.rmtree(target / name, ignore_errors=True)
+            (scratch / name).replace(target / name)
 
 
 def _retrieve(url: str, sha256: str | None, path: Path) -> None:
@@ -145,9 +114,15 @@ def _unpack(archive: Path, folders: set[str], target: Path) -> None:
         raise _failure(EVIDENCE_URL, "the archive is cut off or damaged") from None
 
 
+def _missing(path: Path, folder: str) -> HalluspanError:
+    source = PINNED["repositories"][folder].rpartition("/")[0]
+    return HalluspanError(
+        f"{path} is missing. Copy it from github.com/{source}, or unset HALLUSPAN_DATA to fetch it."
+    )
+
+
 def _failure(url: str, cause: str) -> HalluspanError:
     return HalluspanError(
         f"Could not download {url}: {cause}. Try again with a network connection, or set "
-        "HALLUSPAN_DATA to a folder with a copy, as docs/data.md describes. "
-        "The demo profile needs none."
+        "HALLUSPAN_DATA to a folder with a copy (docs/data.md). The demo profile needs none."
     )

@@ -1,4 +1,4 @@
-"""The data that ships with the package. All of it is model-written and model-labelled."""
+"""The files of answers in `data/cases`. All of them are model-written and model-labelled."""
 
 import json
 import re
@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from halluspan.data.records import Labels, Record, Split
-from halluspan.files import PACKAGE, file_digest, write_text
+from halluspan.files import shipped, write_text
 from halluspan.io.readers import read_records
 
-BUNDLED = PACKAGE / "data" / "bundled"
+BUNDLED = shipped("data/cases")
 _CHOICE = re.compile(r"(.*)\[\[(.*)\|(.*)\]\](.*)", re.DOTALL)
 
 
@@ -17,15 +17,6 @@ def load_sample(split: Split | None = None) -> list[Record]:
     """Eight labelled records per language, with evidence: five to train on, three to test."""
     records = read_records(BUNDLED / "sample.jsonl", labelled=True)
     return [record for record in records if split in (None, record.extra["split"])]
-
-
-def sample_hashes() -> dict[str, str]:
-    return {"sample": file_digest(BUNDLED / "sample.jsonl")}
-
-
-def load_written(name: str, only: Split, split: Split) -> list[Record]:
-    """A bundled file of answers that serves as one split."""
-    return list(read_records(BUNDLED / f"{name}.jsonl", labelled=True)) if split == only else []
 
 
 def write_documents(folder: Path) -> Path:
@@ -38,19 +29,11 @@ def write_documents(folder: Path) -> Path:
 def load_pairs(split: Literal["training", "heldout"]) -> list[Record]:
     """Short right answers, each followed by its twin with one name or number changed."""
     records = []
-    lines = (BUNDLED / f"pairs_{split}.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (BUNDLED / f"pairs_{split}.jsonl").read_bytes().splitlines()
     for number, item in enumerate(map(json.loads, lines), 1):
         [(before, right, wrong, after)] = _CHOICE.findall(item["answer"])
-        changed = [(len(before), len(before) + len(wrong))]
-        for kind, value, spans in (("right", right, []), ("wrong", wrong, changed)):
-            records.append(
-                Record(
-                    answer=before + value + after,
-                    question=item["question"],
-                    context=item["context"],
-                    id=f"pair-{split}-{number}-{kind}",
-                    lang=item["lang"],
-                    labels=Labels.from_hard(spans),
-                )
-            )
+        changed = Labels.from_hard([(len(before), len(before) + len(wrong))])
+        for kind, value, labels in (("right", right, Labels()), ("wrong", wrong, changed)):
+            texts = before + value + after, item["question"], item["context"]
+            records.append(Record(*texts, f"pair-{split}-{number}-{kind}", item["lang"], labels))
     return records

@@ -1,7 +1,7 @@
 """Mu-SHROOM's training answers, corrected until their evidence supports them.
 
 Nearly every answer of that benchmark is wrong, so a head takes their style for a fault. These
-have the same style and evidence, and are right. Only ids and edits are bundled; the edits are
+have the same style and evidence, and are right. Only ids and edits are kept; the edits are
 model-written and model-labelled.
 """
 
@@ -13,7 +13,7 @@ from halluspan.datasets.mushroom import load_benchmark
 from halluspan.datasets.sample import BUNDLED
 
 
-def load_corrected(split: Split) -> list[Record]:
+def load(split: Split) -> list[Record]:
     if split == "test":
         return []
     originals, records = {record.id: record for record in load_benchmark("train")}, []
@@ -25,3 +25,9 @@ def load_corrected(split: Split) -> list[Record]:
         name = f"{original.id}-corrected"
         records.append(replace(original, id=name, answer=answer, labels=Labels(), extra={}))
     return records
+
+
+if __name__ == "__main__":
+    from export import export
+
+    export("corrected")

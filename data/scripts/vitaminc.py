@@ -27,7 +27,7 @@ _SPELLINGS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "\ufffd": 
 _LOOSE = re.compile(r" (?=[.,;:%!?)\]]|'s\b|n't\b|'')|(?<=[(\[$]) |(?<=``) ")
 
 
-def load_vitaminc(split: Split) -> list[Record]:
+def load(split: Split) -> list[Record]:
     """It has no test split here: that is what is trained on."""
     records = []
     for part, count in CASES.items() if split == "train" else ():
@@ -72,3 +72,9 @@ def _plain(text: str) -> str:
 
 def _joined(text: str) -> str:
     return _LOOSE.sub("", text).replace("``", '"').replace("''", '"')
+
+
+if __name__ == "__main__":
+    from export import export
+
+    export("vitaminc")
