@@ -12,11 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
+from halluspan.datasets.sample import BUNDLED
 from halluspan.files import CHECKOUT, PACKAGE, cache_dir, digest, source_digest, write_json
 
 _SOURCES = (
     "detector.py", "metrics.py", "text.py", "backbone/*.py", "features/*.py", "probe/*.py",
-    "data/*.py", "data/bundled/pairs_training.jsonl",
+    "data/*.py",
 )  # fmt: skip
 
 
@@ -28,7 +29,8 @@ class Step(TypedDict):
 
 @cache
 def code_digest() -> str:
-    return source_digest(path for pattern in _SOURCES for path in PACKAGE.glob(pattern))
+    code = [path for pattern in _SOURCES for path in PACKAGE.glob(pattern)]
+    return source_digest([*code, BUNDLED / "pairs_training.jsonl"])
 
 
 @cache
