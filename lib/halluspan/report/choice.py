@@ -1,22 +1,50 @@
-"""Which runs the paper's tables show: the optional tables.json in a folder of results."""
+"""Which runs the paper's tables show: a profile's `tables`, and tables.json in its results."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from halluspan.files import write_json
+import yaml
+
+from halluspan.files import read_json, shipped, write_json
 from halluspan.settings import Settings
 
 CHOICE_FILE = "tables.json"
 
 
 class TableChoice(Settings):
-    """Names of runs, in the order of their columns. One that has no results is left out."""
+    """Names of runs, in the order of their columns."""
 
     table2: tuple[str, ...] = ()
-    """Of several, each language shows the best. The first is the main run: by default `best`."""
+    """Each language shows the one with the highest IoU. By default those of table 4."""
     table4: tuple[str, ...] = ()
-    """By default the runs that share a recipe and differ in backbone; in a tie, the paper's."""
+    """The smaller model, then the larger. By default those of table 2."""
     table5: tuple[str, ...] = ()
-    """By default the run with the most features among those with a twin without evidence."""
+    """A model with evidence, then without."""
+    table5_smaller: tuple[str, ...] = ()
+    """The same for the smaller model, which table 5 shows while its own runs are unfinished."""
 
     def save(self, results_dir: Path) -> None:
         write_json(results_dir / CHOICE_FILE, self.model_dump())
+
+    @classmethod
+    def load(cls, results_dir: Path, finished: Collection[str]) -> "TableChoice":
+        """Several profiles share a folder, and the paper's own models come before any stand-in.
+
+        So this is the first whose models are all `finished`, or else have begun, of the profile
+        `paper`, the one that saved its choice last, and the profile `replication`.
+        """
+        path = results_dir / CHOICE_FILE
+        saved = cls.parse(read_json(path) if path.exists() else {}, path)
+        choices = [cls._of_profile("paper"), saved, cls._of_profile("replication")]
+        for enough in (all, any):
+            for choice in choices:
+                if (models := choice.table2 + choice.table4) and enough(
+                    name in finished for name in models
+                ):
+                    return choice
+        return saved
+
+    @classmethod
+    def _of_profile(cls, name: str) -> "TableChoice":
+        path = shipped("notebooks") / "profiles" / f"{name}.yaml"
+        return cls.parse(yaml.safe_load(path.read_bytes())["tables"], path)

@@ -73,6 +73,10 @@ class Run(Outcome):
         return self.manifest.get("config", {})
 
     @property
+    def title(self) -> str:
+        return self.manifest.get("title") or self.name
+
+    @property
     def label(self) -> str:
         return f"Ours: {self.name}" + (" (sample)" if self.data == "sample" else "")
 

@@ -217,3 +217,7 @@ def dots(
     axes.plot(*points, MARKERS[series % len(MARKERS)], color=colour, **look)
     if "low" in rows:
         (axes.hlines if across else axes.vlines)(places, rows.low, rows.high, colour, lw=1.2)
+
+
+def use_style() -> None:
+    style.use(STYLE | {"figure.constrained_layout.use": True, "figure.figsize": (WIDTH, 3)})
