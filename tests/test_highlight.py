@@ -12,7 +12,7 @@ from rich.console import Console
 from halluspan import Record, Result, Span, highlight
 from halluspan.data.records import Labels
 from halluspan.highlight import marked_html
-from halluspan.text import GRAPHEME, nfc, printable
+from halluspan.text import GRAPHEME, as_read, printable
 
 TRICKY = '<img src=x>"&amp; [bold]b[/bold] :smile: $x$ \\(y\\) \x1b[2J\u202e\ud800'
 
@@ -45,7 +45,7 @@ class Parsed(HTMLParser):
 def result(answer, start, end, evidence=None, **fields):
     labels = Labels.from_hard([(start, end)])
     spans = [Span(start, end, answer[start:end], 0.87, evidence)]
-    return Result(Record(answer, **fields), spans, 0.9 * labels.mask(len(answer)), labels)
+    return Result(Record(answer, **fields), spans, 0.9 * labels.mask(len(answer)), labels, 0.9 * bool(spans))
 
 
 def printed(shown, **options):
@@ -155,6 +155,6 @@ def test_the_short_cut_for_flags_keeps_the_graphemes(text):
 def test_a_long_run_of_flags_is_no_burden():
     """In quadratic time, this would take longer than all other tests together."""
     flags = "🇫🇷" * 250_000
-    assert nfc(flags + "e\u0301") == flags + "é"
+    assert as_read(flags + "e\u0301").text == flags + "é"
     assert Parsed(marked_html(flags + "🇩🇪", [(500_001, 500_002)])).marks == ["🇩🇪"]
     assert highlight._TERMINAL_CLUSTER.findall(flags) == ["🇫🇷"] * 250_000

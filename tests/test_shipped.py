@@ -57,7 +57,7 @@ def test_each_span_points_to_its_own_evidence(detector):
 def test_predict_can_name_the_evidence_of_any_span(detector):
     record = Record("It opened in 1942.", QUESTION, f"{PLACE} {DATE}")
     example, _, resemblance = next(detector.predict([record]))
-    assert resemblance.nearest(example, 13, 17) == DATE
+    assert record.context[slice(*resemblance.place(example, 13, 17))] == DATE
 
 
 def test_a_right_answer_is_left_alone(detector):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import tee
+from itertools import islice, tee
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,15 +13,24 @@ import torch
 from halluspan.data.records import Labels, Record
 from halluspan.errors import InputError
 from halluspan.features.nearest import Resemblance
+from halluspan.features.store import FeatureStore
 from halluspan.features.windows import Example
 from halluspan.files import DETECTORS, detector_folder
 from halluspan.io.readers import make_record, read_records
 from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
-from halluspan.result import Result, Span, has_evidence
+from halluspan.result import Result, Span, has_evidence, source_at
 from halluspan.settings import Precision
-from halluspan.text import composed, nfc
+from halluspan.text import as_read
+
+
+class Prediction(NamedTuple):
+    example: Example
+    """Its record is the normalised one."""
+    raw: np.ndarray
+    """The head's probability for each character of that record's answer, before the decoder."""
+    resemblance: Resemblance
 
 
 class Detector:
@@ -109,46 +118,34 @@ class Detector:
             records = checked if isinstance(records, Iterator) else list(checked)
         decoder, (given, read) = self.probe.decoder.at(threshold), tee(records)
         return (
-            self._result(record, decoder, *found)
-            for found, record in zip(self.predict(map(normalised, read)), given, strict=True)
+            _with_nearest(decode(record, prediction.raw, decoder), prediction)
+            for prediction, record in zip(self.predict(read), given, strict=True)
         )
 
     def predict(
-        self, records: Iterable[Record]
-    ) -> Iterator[tuple[Example, np.ndarray, Resemblance]]:
-        """The head's own probability for each character, before the decoder."""
-        for group in self.extractor.groups(map(self.extractor.prepare, records)):
-            resemblance = Resemblance(self.extractor.names)
-            with torch.no_grad():
-                activations = self.extractor.activations(group, share=resemblance.keep)
-            own = self.probe.head.predict_all(group, activations)
-            partners = [list(one.predict(e.record for e in group)) for one in self.partners]
-            for example, raw, *others in zip(group, own, *partners, strict=True):
-                resemblance.partners[example] = [(read, watched) for read, _, watched in others]
-                mean = np.mean([raw, *(theirs for _, theirs, _ in others)], axis=0)
-                yield example, mean, resemblance
+        self, records: Iterable[Record], store: FeatureStore | None = None
+    ) -> Iterator[Prediction]:
+        """The one way from records, with evidence or without, to raw probabilities.
 
-    def _result(
-        self,
-        record: Record,
-        decoder: Decoder,
-        example: Example,
-        raw: np.ndarray,
-        resemblance: Resemblance,
-    ) -> Result:
-        result = decode(record, raw, decoder)
-        if not result.spans or result.guessing:
-            return result
-        places = places_in_nfc(record.answer)
-        context = None if example.record.context == record.context else composed(record.context)
-        spans = []
-        for span in result.spans:
-            if place := resemblance.place(example, places[span.start], places[span.end - 1] + 1):
-                start, end = context.origin(*place) if context else place
-                text = record.context[start:end]
-                span = replace(span, evidence=text, evidence_start=start, evidence_end=end)
-            spans.append(span)
-        return replace(result, spans=spans)
+        With a `store` of this detector's extractor, the activations are kept and read there.
+        """
+        head, extractor, (given, read) = self.probe.head, self.extractor, tee(records)
+        examples = map(extractor.prepare, map(normalised, read))
+        for group in [list(examples)] if store else extractor.groups(examples):
+            resemblance = Resemblance(extractor.names)
+            if store:
+                store.fill(group)
+                own = [head.predict(example, store.read(example)) for example in group]
+            else:
+                with torch.no_grad():
+                    activations = extractor.activations(group, share=resemblance.keep)
+                own = head.predict_all(group, activations)
+            originals = list(islice(given, len(group)))
+            partners = [list(partner.predict(originals)) for partner in self.partners]
+            for example, raw, *others in zip(group, own, *partners, strict=True):
+                resemblance.partners[example] = [(p.example, p.resemblance) for p in others]
+                mean = np.mean([raw, *(other.raw for other in others)], axis=0)
+                yield Prediction(example, mean, resemblance)
 
 
 def _with_evidence(record: Record) -> Record:
@@ -161,23 +158,44 @@ def _with_evidence(record: Record) -> Record:
 
 
 def normalised(record: Record) -> Record:
-    """What the model reads: the record in NFC, so that an accent's spelling changes nothing."""
-    answer, question, context = map(nfc, (record.answer, record.question, record.context))
-    return replace(record, answer=answer, question=question, context=context)
-
-
-def places_in_nfc(text: str) -> np.ndarray:
-    """Where each character of the text is in its NFC form."""
-    places = np.arange(len(text))
-    return places if nfc(text) == text else np.searchsorted(composed(text).ends, places, "right")
+    """The record as a model reads it, with its labels moved along."""
+    answer, labels, length = as_read(record.answer, True), record.labels, len(record.answer)
+    if labels and answer.text != record.answer:
+        mask, soft = labels.mask(length), labels.probabilities(length)
+        labels = Labels.from_arrays(mask[answer.starts], soft[answer.starts])
+    question, context = as_read(record.question).text, as_read(record.context).text
+    return replace(record, answer=answer.text, question=question, context=context, labels=labels)
 
 
 def decode(record: Record, raw: np.ndarray, decoder: Decoder) -> Result:
-    """From the head's probabilities for the normalised record, to spans of the record as given."""
-    found, places = decoder.calibrate(raw, nfc(record.answer)), places_in_nfc(record.answer)
-    labels = Labels.from_arrays(decoder.mask(found)[places], decoder.soft(found)[places])
-    spans = []
+    """From the probabilities for the normalised record, to spans of the record as given."""
+    answer = as_read(record.answer, True)
+    found, places = decoder.calibrate(raw, answer.text), answer.places(len(record.answer))
+    # What was not read has the place -1, and so the padding's zero.
+    probabilities, mask, soft = (
+        np.pad(values, (0, 1))[places]
+        for values in (found, decoder.mask(found), decoder.soft(found))
+    )
+    labels, spans = Labels.from_arrays(mask, soft), []
     for start, end in labels.hard:
         probability = round(float(found[places[start] : places[end - 1] + 1].mean()), 4)
         spans.append(Span(start, end, record.answer[start:end], probability))
-    return Result(record, spans, found[places], labels, decoder.score(found))
+    return Result(record, spans, probabilities, labels, decoder.score(found))
+
+
+def _with_nearest(result: Result, prediction: Prediction) -> Result:
+    """The result with each span's evidence, at its place in the context as given."""
+    if not result.spans or result.guessing:
+        return result
+    record, (example, _, resemblance) = result.record, prediction
+    places = as_read(record.answer, True).places(len(record.answer))
+    context, spans = as_read(record.context), []
+    for span in result.spans:
+        if place := resemblance.place(example, places[span.start], places[span.end - 1] + 1):
+            start, end = context.origin(*place)
+            text, source = record.context[start:end], source_at(record, start)
+            span = replace(
+                span, evidence=text, evidence_start=start, evidence_end=end, source=source
+            )
+        spans.append(span)
+    return replace(result, spans=spans)

@@ -7,13 +7,25 @@ import numpy as np
 
 from halluspan.data.records import Labels, Record, Span
 from halluspan.highlight import Highlight
+from halluspan.io.values import parsed
 from halluspan.page import single_page
 from halluspan.text import WORD
+
+SOURCES_COLUMN = "evidence_sources"
+"""The file or address of each block of a context that was retrieved."""
 
 
 def has_evidence(record: Record) -> bool:
     """A context with no word or number gives the model nothing to read."""
     return bool(WORD.search(record.context))
+
+
+def source_at(record: Record, place: int) -> str | None:
+    """Where this character of the context came from, if the sources still fit its blocks."""
+    sources, context = parsed(record.extra.get(SOURCES_COLUMN)), record.context
+    if not isinstance(sources, list) or len(sources) != context.count("\n\n") + 1:
+        return None
+    return str(sources[context.count("\n\n", 0, place)] or "") or None
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +36,9 @@ class Result:
     """One per character of the answer, with no floor and no threshold."""
     labels: Labels = field(repr=False)
     """The spans, and the floored probabilities, as Mu-SHROOM labels."""
-    chance: float | None = field(default=None, repr=False)
-
-    @property
-    def score(self) -> float:
-        """The chance that the answer holds an error. A detector that was not fitted for that,
-        such as `xlmr`, gives its highest character probability."""
-        return float(self.probabilities.max(initial=0)) if self.chance is None else self.chance
+    score: float = field(repr=False)
+    """The chance that the answer holds an error. A detector that was not fitted for that, such
+    as `xlmr`, gives its highest character probability."""
 
     @property
     def flagged(self) -> bool:

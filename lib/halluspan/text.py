@@ -28,6 +28,29 @@ GRAPHEME = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")  # \X alone is quadratic in 
 _CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ARABIC_VARIANTS = str.maketrans("يىكة", "ییکه")
 
+# The joiners stay where they are spelling, as in Persian, Hindi and emoji.
+INVISIBLE = regex.compile(
+    r"(?![\u200c\u200d\p{Variation_Selector}])\p{DI}|(?<=[\p{Latin}0-9])[\u200c\u200d]"
+)
+# A soft hyphen with any line break that it allowed, or what else splits a word unseen. Persian
+# is also typed with a direction mark for its non-joiner.
+_UNSEEN = regex.compile(
+    r"(?P<kept>\w?)\xad+(?: *\r?\n *(?=\w))?"
+    rf"|(?P<kept>\w)(?!(?<=\p{{Arabic}})\u200e)(?:{INVISIBLE.pattern})++(?=\w)"
+)
+_THOUGHT = r"(?:\w+:)?(?:think|thinking|thought|reasoning)[>\]▷]"
+REASONING_OPENS = rf"[<\[◁]{_THOUGHT}"
+REASONING_CLOSES = rf"(?:[<\[◁]/{_THOUGHT}|<channel\|>|final<\|message\|>|assistantfinal)"
+_NO_MENTION = r"""(?<!`|\p{L} |\s["'“])"""
+# A leading block, one whose opening tag was in the prompt, one that was cut off, or a later one.
+_NO_CLAIM = regex.compile(
+    rf"(?is)\A\s*{REASONING_OPENS}.*?{REASONING_CLOSES}\s*"
+    rf"|\A(?:(?!{REASONING_OPENS}).)*?{_NO_MENTION}{REASONING_CLOSES}\s*"
+    r"|\A\s*<think(?:ing)?>.*"
+    rf"|{_NO_MENTION}{REASONING_OPENS}(?:(?!{REASONING_OPENS}).)*?{REASONING_CLOSES}"
+    rf"|{_UNSEEN.pattern}"
+)
+
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The (start, end) of each sentence, without its outer white space."""
@@ -103,6 +126,12 @@ class Rewritten(NamedTuple):
     def origin(self, start: int, end: int) -> tuple[int, int]:
         return int(self.starts[start]), int(self.ends[end - 1])
 
+    def places(self, length: int) -> np.ndarray:
+        """Where each character of the original went, or -1 if it was left out."""
+        original = np.arange(length)
+        places = np.searchsorted(self.ends, original, "right")
+        return np.where(np.append(self.starts, length)[places] <= original, places, -1)
+
 
 def rewritten(
     text: str, pattern: regex.Pattern[str], replacement: Callable[[regex.Match[str]], str]
@@ -123,13 +152,18 @@ def rewritten(
     )
 
 
-def composed(text: str) -> Rewritten:
-    """The text in NFC, with a way back."""
-    return rewritten(text, GRAPHEME, lambda cluster: unicodedata.normalize("NFC", cluster[0]))
+def visible(text: str, is_answer: bool = False) -> Rewritten:
+    """The text without what splits its words unseen, and an answer without its reasoning."""
+    return rewritten(text, _NO_CLAIM if is_answer else _UNSEEN, lambda found: found["kept"] or "")
 
 
-def nfc(text: str) -> str:
-    return text if unicodedata.is_normalized("NFC", text) else composed(text).text
+def as_read(text: str, is_answer: bool = False) -> Rewritten:
+    """What a model reads: the visible text in NFC, so that an accent's spelling changes nothing."""
+    seen = visible(text, is_answer)
+    if unicodedata.is_normalized("NFC", seen.text):
+        return seen
+    nfc = rewritten(seen.text, GRAPHEME, lambda cluster: unicodedata.normalize("NFC", cluster[0]))
+    return Rewritten(nfc.text, seen.starts[nfc.starts], seen.ends[nfc.ends - 1])
 
 
 def printable(text: str) -> str:

@@ -59,7 +59,7 @@ def test_one_value_a_token_may_come_flat_and_as_any_array(encoder, monkeypatch, 
     extractor = Extractor(FeatureConfig(backbone=encoder, hooks=hooks, layers=[0]))
     [rows] = extractor.activations([example := extractor.prepare(RECORD)])
     assert torch.equal(rows[:, 32], rows[:, 3])
-    assert example.overlap.tolist() == [[place] for place in range(len(example))]
+    assert example.text_features.tolist() == [[place] for place in range(len(example))]
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,6 @@ def test_literals(deberta, answer, context, feature, marked):
         backbone=deberta, prompt="entailment", hooks=["hook_attn_out", "literals"]
     )
     example = Extractor(config).prepare(Record(answer, "", context))
-    values = example.overlap[:, LITERAL_FEATURES.index(feature)]
+    values = example.text_features[:, LITERAL_FEATURES.index(feature)]
     spread = to_characters(values, example.offsets, len(answer))
     assert "".join(c for c, value in zip(answer, spread, strict=True) if value > 0.5) == marked

@@ -38,7 +38,7 @@ def test_windows_fit_and_every_letter_of_a_claim_is_read(extractor, answer, ques
     example = extractor.prepare(Record(answer, question, context))
     assert all(len(window.ids) <= 128 for window in example.windows)
     assert sum(w.answer[1] - w.answer[0] for w in example.windows) == len(example)
-    assert len(example.overlap) == len(example) and np.isfinite(example.overlap).all()
+    assert len(example.text_features) == len(example) and np.isfinite(example.text_features).all()
     covered = {place for start, end in example.offsets for place in range(start, end)}
     assert {p for p in without_markup(answer).starts if answer[p].isalpha()} <= covered
 

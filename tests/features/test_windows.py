@@ -35,7 +35,7 @@ def test_each_answer_token_is_read_exactly_once(extractor, answer, question, con
     read = [token for w in example.windows for token in w.ids[slice(*w.answer)]]
     assert read == (extractor.tokens.ids(answer) if answer.strip() else [])
     assert all(len(window.ids) <= 128 for window in example.windows)
-    assert len(example.overlap) == len(read) and np.isfinite(example.overlap).all()
+    assert len(example.text_features) == len(read) and np.isfinite(example.text_features).all()
 
 
 @given(answer=texts)
@@ -120,7 +120,7 @@ def test_overlap_tells_a_new_number_from_a_supported_one(extractor):
     example = extractor.prepare(record)
 
     def marked(feature):
-        values = example.overlap[:, OVERLAP_FEATURES.index(feature)]
+        values = example.text_features[:, OVERLAP_FEATURES.index(feature)]
         spread = to_characters(values, example.offsets, len(record.answer))
         return "".join(c for c, value in zip(record.answer, spread, strict=True) if value > 0.5)
 
@@ -146,5 +146,5 @@ def test_words_match_across_scripts_and_accents():
 
 
 def test_no_shared_term_means_no_nearest_passage():
-    assert Passages("Otters swim.").nearest("", "火山") is None
+    assert Passages("Otters swim.").closest("", "火山") is None
     assert Passages("").ranking("Why?", "Because.") == []

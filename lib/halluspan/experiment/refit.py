@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from sklearn.model_selection import GroupKFold
 
 from halluspan.data.records import Labels, Record
-from halluspan.detector import Detector, normalised, places_in_nfc
+from halluspan.detector import Detector, normalised
 from halluspan.errors import InputError
 from halluspan.experiment.custom import refuse_failed_evidence
 from halluspan.io.readers import read_records
@@ -22,6 +22,7 @@ from halluspan.probe.config import DecodingConfig
 from halluspan.probe.decoding import AnswerScore, Decoder
 from halluspan.probe.training_set import group_of
 from halluspan.progress import progress
+from halluspan.result import has_evidence
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ ENOUGH, ENOUGH_OF_EACH, FOLDS = 50, 15, 5
 WRONG_COLUMN = "wrong"
 _VERDICTS = dict.fromkeys(("true", "yes", "1", "1.0"), True)
 _VERDICTS |= dict.fromkeys(("false", "no", "0", "0.0"), False)
+_AIMS = ("answer_recall", "answer_f1", "span_f1")
 
 Figures = dict[str, float | None]
 
@@ -39,26 +41,24 @@ def calibrate_detector(
     *,
     false_alarms: float | None = None,
     columns: Mapping[str, str] | None = None,
+    guess: bool = False,
 ) -> tuple[Detector, dict[str, Figures]]:
     """A new detector, and its pooled figures `before` and, cross-validated, `after`.
 
     It flags as many answers as it can while marking at most `false_alarms` of the right ones;
-    by default, as many as gives the best answer F1.
+    by default, as many as gives the best answer F1. If that proves worse, it stays as it was.
     """
     if false_alarms is not None and not 0 <= false_alarms < 1:
         raise InputError(f"The false alarms are a share from 0 to under 1, not {false_alarms}.")
-    labelled = [
-        r for r in map(_labelled, read_records(records, columns=columns)) if r.answer.strip()
-    ]
-    refuse_failed_evidence(labelled)
+    given = map(_labelled, read_records(records, columns=columns))
+    labelled = [record for record in given if normalised(record).answer.strip()]
     groups = list(map(group_of, labelled))
     _check_size(labelled, len(set(groups)), false_alarms)
     old = detector if isinstance(detector, Detector) else Detector.load(detector)
-    predictions = progress("answers", old.predict(map(normalised, labelled)), len(labelled))
-    held_out = [
-        HeldOut(record, raw[places_in_nfc(record.answer)], "given", 1)
-        for record, (_, raw, _) in zip(labelled, predictions, strict=True)
-    ]
+    if not guess:
+        _check_evidence(labelled, old)
+    predictions = progress("answers", old.predict(labelled), len(labelled))
+    held_out = [HeldOut(example.record, raw, "given", 1) for example, raw, _ in predictions]
 
     before = old.probe.decoder
     after: dict[int, Decoder] = {}
@@ -69,21 +69,55 @@ def calibrate_detector(
         "before": _figures(held_out, [before] * len(held_out)),
         "after": _figures(held_out, [after[i] for i in range(len(held_out))]),
     }
+    if _is_worse(figures["before"], figures["after"], false_alarms):
+        log.warning("Cross-validation shows a refit to be worse, so the detector stays as it was.")
+        return old.with_decoder(before), figures
+    if falls := [name for name in _AIMS if _change(name, **figures) < 0]:
+        log.warning("The price of this calibration is a lower %s.", " and ".join(falls))
     return old.with_decoder(_refit(held_out, before, false_alarms)), figures
 
 
 def _labelled(record: Record) -> Record:
     """A verdict with no place is one span over the whole answer."""
-    if record.labels is not None:
-        return record
     cells = {name.strip().casefold(): value for name, value in record.extra.items()}
-    wrong = _VERDICTS.get(str(cells.get(WRONG_COLUMN)).strip().casefold())
+    verdict = str(cells.get(WRONG_COLUMN)).strip().casefold()
+    wrong, marked = _VERDICTS.get(verdict), bool(record.labels and record.labels.hard)
+    if marked and wrong is False:
+        raise InputError(
+            f"The record with id {record.id!r} has marked spans, but false in {WRONG_COLUMN}."
+        )
+    if marked or (record.labels and verdict in ("", "none")):
+        return record
     if wrong is None:
         raise InputError(
             f"The record with id {record.id!r} has no label. Give it hard_labels, or true or "
             f"false in a column named {WRONG_COLUMN}."
         )
     return replace(record, labels=Labels.from_hard([(0, len(record.answer))] * wrong))
+
+
+def _check_evidence(records: Sequence[Record], detector: Detector) -> None:
+    refuse_failed_evidence(records)
+    if detector.needs_evidence and (bare := [r.id for r in records if not has_evidence(r)]):
+        raise InputError(
+            f"{len(bare)} of {len(records)} records, such as id {bare[0]!r}, have no context, and "
+            "this detector could only guess at them. Give them one, or leave them out."
+        )
+
+
+def _change(name: str, before: Figures, after: Figures) -> float:
+    return (after[name] or 0) - (before[name] or 0)
+
+
+def _is_worse(before: Figures, after: Figures, false_alarms: float | None) -> bool:
+    """By what was asked for: the answer F1, or the recall within a rate. Spans break a tie."""
+    if false_alarms is None:
+        aims = _AIMS[1:]
+    elif before["answer_recall"] is None or (before["false_alarms"] or 0) > false_alarms:
+        return False
+    else:
+        aims = _AIMS
+    return [_change(name, before, after) for name in aims] < [0] * len(aims)
 
 
 def _check_size(records: Sequence[Record], groups: int, false_alarms: float | None) -> None:

@@ -158,7 +158,7 @@ def _predicted(
 
     def raw(chunk: Sequence[Record]) -> Iterator[np.ndarray]:
         if not stored:
-            return (found for _, found, _ in detector.predict(map(normalised, chunk)))
+            return (found for _, found, _ in detector.predict(chunk))
         examples = [extractor.prepare(normalised(record)) for record in chunk]
         store.fill(examples)
         return (probe.head.predict(example, store.read(example)) for example in examples)

@@ -68,7 +68,7 @@ class Extractor:
             values = KINDS[name].function(example) if example else np.zeros((0, width))
             columns.append(as_rows(name, np.asarray(values).copy(), len(example)).numpy())
             _check_width(name, columns[-1].shape[-1], width)
-        return replace(example, overlap=np.hstack(columns, dtype=np.float32))
+        return replace(example, text_features=np.hstack(columns, dtype=np.float32))
 
     @property
     def reader(self) -> ActivationReader:

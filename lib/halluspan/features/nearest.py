@@ -29,21 +29,13 @@ class Resemblance:
         self.partners: dict[Example, list[tuple[Example, Resemblance]]] = {}
         """For an example, the same record as each other backbone read it."""
 
-    def watch(self, name: str, window: Window, activation: torch.Tensor) -> None:
-        self.keep(name, Seen.of(window, activation))
-
     def keep(self, name: str, seen: Seen) -> None:
         start, end = seen.window.evidence
         if name in self._hooks and start < end:
             self._cosines[seen.window] = seen.cosines[:, start:end]
 
-    def nearest(self, example: Example, start: int, end: int) -> str | None:
-        """The evidence of a span of the answer."""
-        place = self.place(example, start, end)
-        return example.record.context[slice(*place)] if place else None
-
     def place(self, example: Example, start: int, end: int) -> Place | None:
-        """Where that is in the context. Words decide if no residual was read."""
+        """Where in the context the evidence of a span is. Words decide if no residual was read."""
         votes: defaultdict[Place, float] = defaultdict(float)
         for read, watched in [(example, self), *self.partners.get(example, [])]:
             for place, vote in watched._votes(read, start, end).items():

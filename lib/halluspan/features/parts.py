@@ -24,7 +24,7 @@ from halluspan.features.windows import (
     equal_parts,
     shortened,
 )
-from halluspan.text import Rewritten, ends_sentence, rewritten
+from halluspan.text import INVISIBLE, WORD, Rewritten, ends_sentence, rewritten
 
 LONGEST_TITLE = 20
 """Tokens of a heading or a table's header that a part repeats, for what it refers to."""
@@ -39,21 +39,55 @@ _SOURCE = (
 _NUMBERS = r"[1-9]\d{0,2}(?:(?:[,;，–-] ?| and | & )\d{1,3}){0,9}"
 _NUMBERED = regex.compile(r"^[ \t]*+\**(\d{1,2})[.)]\**[ \t]+", regex.M)
 _MARKUP = regex.compile(
-    rf" ?(?:\[(?:\^|{_SOURCE})?{_NUMBERS}\]|\({_SOURCE}{_NUMBERS}\)|【\d[^】\n]{{0,30}}】)"
-    rf"|{_NUMBERED.pattern}|^[ \t]*+(?:#{{1,6}}|[-*+•·>])[ \t]+|^[ \t|:]*+--[ \t|:-]*+$\n?|^```\w*$"
-    r"|`|\*\*++|(?<![\w*])\*(?=\S)|(?<=\S)\*(?!\w)",
+    rf" ?(?:\[(?:\^|{_SOURCE}){_NUMBERS}\]|\({_SOURCE}{_NUMBERS}\)|【\d[^】\n]{{0,30}}】)"
+    rf"|{_NUMBERED.pattern}|(?= ?\[)(?<=(?P<lead>\w*+)[:=]?) ?\[(?P<numbers>{_NUMBERS})\]"
+    r"|^[ \t]*+(?:#{1,6}|[-*+•·]|>(?![ \t]*+[-−+~.\p{Sc}]{0,2}\d))[ \t]+"
+    r"|^[ \t|:]*+--[ \t|:-]*+$\n?|^```\w*$|`|\*\*++|(?<![\w*])\*(?=\S)|(?<=\S)\*(?!\w)"
+    rf"|{INVISIBLE.pattern}",
     regex.M,
 )
+_LABEL = regex.compile(rf"(?:^[^\w\n]{{0,4}}\[|\b{_SOURCE})(\d{{1,3}})\b", regex.M)
+_VALUE = regex.compile(r"\b(\p{L}++)[:=]? \[\d")
+_VALUES = regex.compile(r"\b(\w++)[:=]? [\[(]?\d++(?:[,;] |[–-]| to )\d")
+_LIST = regex.compile(r"(?<![.。\]])\[\d++[,;，]")
 
 
-def without_markup(answer: str) -> Rewritten:
+def without_markup(answer: str, context: str = "") -> Rewritten:
     """Citation marks and Markdown are no claims. A lone "3." may be a date, so it stays."""
     items = {int(number) for number in _NUMBERED.findall(answer)}
+    cites = _citations(answer, context) if "[" in answer else None
 
     def kept(mark: regex.Match[str]) -> str:
-        return mark[0] if mark[1] and not {int(mark[1]) - 1, int(mark[1]) + 1} & items else ""
+        lone = mark[1] and not {int(mark[1]) - 1, int(mark[1]) + 1} & items
+        return mark[0] if lone or (cites and mark["numbers"] and not cites(mark)) else ""
 
     return rewritten(answer, _MARKUP, kept)
+
+
+def _citations(answer: str, context: str) -> Callable[[regex.Match[str]], bool]:
+    """Tells whether numbers in square brackets cite passages, or are values to be checked.
+
+    They cite if they could number the context's passages, unless they are code or all that is
+    said, or the context has values after the same word.
+    """
+    says_more = WORD.search(_MARKUP.sub("", answer))
+    labels, blocks = set(map(int, _LABEL.findall(context))), context.count("\n\n") + 1
+    one, several = (set(leads.findall(context.casefold())) for leads in (_VALUE, _VALUES))
+    highest = 0 if _LIST.search(context) else min(max(blocks, 10), 20)
+
+    def cites(mark: regex.Match[str]) -> bool:
+        numbers, lead = list(map(int, regex.findall(r"\d+", mark["numbers"]))), mark["lead"]
+        if not says_more or answer.count("`", 0, mark.start()) % 2:
+            return False
+        if highest and ends_sentence(answer[max(mark.start() - 80, 0) : mark.start()]):
+            return True
+        labelled = labels.issuperset(numbers)
+        if len(numbers) == 1:
+            return labelled or numbers[0] <= (blocks if lead.casefold() in one else 99)
+        likely = numbers == sorted(set(numbers)) and numbers[-1] <= highest
+        return (labelled or likely) and lead.casefold() not in several
+
+    return cites
 
 
 @dataclass
@@ -73,16 +107,16 @@ class PartPrompter:
         self._room = config.window - len(tokens.prefix + self._separator + tokens.suffix)
 
     def __call__(self, record: Record) -> Example:
-        question = shortened(self.tokens.ids(record.question), self._room // 4)
+        question = shortened(self.tokens.ids(INVISIBLE.sub("", record.question)), self._room // 4)
         passages = Passages(record.context, whole=True)
 
         @cache
         def ids(number: int) -> list[int]:
-            text = passages.texts[number]
+            text = INVISIBLE.sub("", passages.texts[number])
             closed = ends_sentence(text) or text.endswith(":")
             return self.tokens.ids(f" {text}" if closed else f" {text}.")
 
-        parts, offsets = self._parts(record.answer)
+        parts, offsets = self._parts(without_markup(record.answer, record.context))
         windows, sources, relevant = [], [], set()
         for part in parts:
             room = self._room - len(question) - len(part.title) - len(part.ids)
@@ -96,9 +130,9 @@ class PartPrompter:
             record, tuple(windows), offsets, NO_FEATURES, passages, tuple(sources), relevant
         )
 
-    def _parts(self, answer: str) -> tuple[list[_Part], np.ndarray]:
+    def _parts(self, plain: Rewritten) -> tuple[list[_Part], np.ndarray]:
         """The parts, and where in the answer each of their tokens stands."""
-        plain, most = without_markup(answer), int(self._room * self.config.answer_share)
+        most = int(self._room * self.config.answer_share)
         parts: list[_Part] = []
         offsets = []
         for sentence in prose(plain.text, 0, len(plain.text)):

@@ -94,11 +94,6 @@ class Passages:
         relevance = self.scores(answer_part) + 0.5 * self._asked(question)
         return int(relevance.argmax()) if relevance.any() else None
 
-    def nearest(self, question: str, answer_part: str) -> str | None:
-        """That passage as the context has it."""
-        number = self.closest(question, answer_part)
-        return None if number is None else self.originals[number]
-
     def _asked(self, question: str) -> np.ndarray:
         """Remembered, since every part of the answer asks."""
         if question not in self._questions:

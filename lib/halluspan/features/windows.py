@@ -44,7 +44,7 @@ class Example:
     windows: tuple[Window, ...]
     offsets: np.ndarray
     """The (start, end) in the answer of each answer token."""
-    overlap: np.ndarray
+    text_features: np.ndarray
     """The features that `Extractor.prepare` computes from the text, per answer token."""
     passages: Passages
     sentences: tuple[list[int], ...]

@@ -31,7 +31,7 @@ def feature_vectors(
 ) -> torch.Tensor:
     """The tokens of all the examples, one row each: activations, then text features."""
     rows = torch.cat(list(activations))
-    overlap = torch.from_numpy(np.concatenate([example.overlap for example in examples]))
+    overlap = torch.from_numpy(np.concatenate([example.text_features for example in examples]))
     return torch.cat([rows, overlap.to(rows.device)], 1) if overlap.numel() else rows
 
 
