@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from halluspan import Detector
+from halluspan.batch.job import Job
 from halluspan.batch.journal import open_journal
 from halluspan.cli import main
 from halluspan.evidence.folder import Folder
@@ -235,6 +236,42 @@ def test_a_failure_of_the_evidence_command_is_not_taken_for_no_evidence(run):
     errors = [json.loads(line).get("evidence_error") for line in out.splitlines()]
     assert (status, errors) == (1, ["no reply", None]) and "1 of 2 records" in said
     assert run("in.jsonl --evidence none")[0] == 0
+
+
+def test_a_record_with_no_evidence_is_not_checked_unless_a_guess_is_asked_for(run, tiny_grounded):
+    blanks = ["", None, "{}", "-", "\u200b"]
+    write(
+        "in.jsonl", [ROWS[0], *(r | {"context": c} for r, c in zip(ROWS[1:], blanks, strict=True))]
+    )
+    status, _, said = run(f"in.jsonl -o out.jsonl --detector {tiny_grounded}")
+    checked, *others = read("out.jsonl")
+    assert status == 1 and "5 of 6 records" in said and "--evidence none" in said
+    assert checked["score"] > 0 and names() == ["in.jsonl", "out.jsonl"]
+    for row in others:
+        assert [row[key] for key in ("hard_labels", "score", "flagged")] == [None] * 3
+        assert "no context" in row["evidence_error"]
+    assert run(f"-a Yes --detector {tiny_grounded}")[:2] == (1, "")
+    assert run(f"in.jsonl -o out.jsonl --detector {tiny_grounded} --evidence none")[0] == 0
+    assert [row["guessing"] for row in read("out.jsonl")] == [True] * 6
+
+
+def test_a_search_with_no_hits_gives_no_verdict_and_never_finds_the_input(
+    run, documents, tiny_grounded
+):
+    write("docs/in.jsonl", [ROWS[0], {"answer": "Otters swim.", "context": "Otters swim."}])
+    command = f"docs/in.jsonl --evidence docs --threshold 1e-9 --detector {tiny_grounded}"
+    assert run(f"{command} -o out.jsonl")[0] == 1
+    found, missed = read("out.jsonl")
+    assert (found["spans"][0]["source"], found["spans"][0]["kind"]) == ("a.txt", None)
+    assert missed["flagged"] is None and "found nothing" in missed["evidence_error"]
+    assert not list(Path().glob("*.partial"))
+
+
+@pytest.mark.parametrize(
+    ("name", "needs"), [("grounded", True), ("mushroom", False), ("xlmr", False)]
+)
+def test_only_the_default_detector_needs_evidence(name, needs):
+    assert Job(Path(name)).needs_evidence is needs
 
 
 def test_a_closed_pipe_stops_the_job_quietly(run, model, monkeypatch):

@@ -11,7 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan import Detector, HalluspanError, InputError, Record
+from halluspan.data.records import Labels
 from halluspan.datasets.sample import load_sample
+from halluspan.detector import normalised
+from halluspan.features.store import FeatureStore
 from halluspan.files import DETECTORS, detector_folder
 from halluspan.probe.saved import Probe
 
@@ -23,6 +26,11 @@ CONTEXT = "Otters eat urchins.[2] Traffic first crossed the Golden Gate Bridge i
 @pytest.fixture(scope="module")
 def detector(tiny_detector):
     return Detector.load(tiny_detector)
+
+
+@pytest.fixture(scope="module")
+def grounded(tiny_grounded):
+    return Detector.load(tiny_grounded)
 
 
 @pytest.fixture
@@ -168,13 +176,73 @@ def test_a_spans_evidence_is_a_row_and_not_the_whole_object(tiny_grounded):
     assert span.evidence in ('"name": "Zo\\u00eb", "fee": 3', '"name": "Max", "fee": 9')
 
 
-def test_with_no_context_it_says_once_that_it_is_guessing(tiny_grounded, caplog):
-    detector = Detector.load(tiny_grounded)
-    found = [
-        detector.detect(QUESTION, ANSWER, context).as_json() for context in (CONTEXT, None, " ")
-    ]
-    assert [line["guessing"] for line in found] == [False, True, True]
-    assert caplog.text.count("only guessing") == 1
+@pytest.mark.parametrize("context", [None, " ", "{}", "\u200b"])
+def test_with_no_evidence_it_guesses_only_if_asked(grounded, context, monkeypatch):
+    assert grounded.detect(QUESTION, ANSWER, context, guess=True).guessing
+    assert not grounded.detect(QUESTION, ANSWER, CONTEXT, guess=True).guessing
+    monkeypatch.delattr(Detector, "predict")  # so the refusal comes before any work
+    with pytest.raises(InputError, match=r"id 2 has no context.*guess=True"):
+        grounded.detect_batch([{"answer": ANSWER, "context": c} for c in (CONTEXT, context)])
+
+
+@pytest.mark.parametrize("name", ["detector", "grounded"])
+@pytest.mark.parametrize(
+    "reasoning",
+    [
+        "<think>\nIn 1850? No <think> needed.\n</think>\n\n",
+        "Perhaps in 1850.\n</think>\n",
+        " [THINK]1850[/THINK]",
+        "<|channel|>analysis<|message|>1850<|end|><|channel|>final<|message|>",
+    ],
+)
+def test_reasoning_changes_nothing_but_the_offsets(name, reasoning, request):
+    detector, skip = request.getfixturevalue(name), len(reasoning)
+    plain, long = (
+        detector.detect(QUESTION, answer, CONTEXT, threshold=1e-9)
+        for answer in (ANSWER, reasoning + ANSWER)
+    )
+    assert long.score == plain.score and not long.probabilities[:skip].any()
+    assert [replace(s, start=s.start - skip, end=s.end - skip) for s in long.spans] == plain.spans
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("It is red.<think>Or blue?</think> It is old.", "It is red. It is old."),
+        ("<think>It was cut off in 18", ""),
+        ("It costs 5 euros. The </think> tag ends it.", None),
+        ("Start with `<think>`, pay 5 euros, and end with `</think>`.", None),
+        ("[Reasoning] It is red.", None),
+        ("می\u200cشود क्\u200dष 👩\u200d👧 ❤\ufe0f", None),
+    ],
+)
+def test_only_what_is_no_claim_is_left_out(answer, claims):
+    assert normalised(Record(answer)).answer == (answer if claims is None else claims)
+
+
+@pytest.mark.parametrize("name", ["detector", "grounded"])
+@pytest.mark.parametrize("unseen", ["\xad", "\xad\r\n", "\u200b", "\u2060", "\ufeff", "\u200c"])
+def test_what_splits_a_word_unseen_changes_nothing(name, unseen, request):
+    detector = request.getfixturevalue(name)
+    texts = [text.replace("Brid", f"Brid{unseen}") for text in (QUESTION, ANSWER, CONTEXT)]
+    plain = detector.detect(QUESTION, ANSWER, CONTEXT, threshold=1e-9)
+    split = detector.detect(*texts, threshold=1e-9)
+    [span], [clean] = split.spans, plain.spans
+    assert (split.score, span.text) == (plain.score, texts[1])
+    assert span.evidence == clean.evidence.replace("Brid", f"Brid{unseen}")
+
+
+def test_labels_move_with_the_text():
+    record = Record("<think>a</think>Cafe\u0301 1\xad942", labels=Labels.from_hard([(22, 27)]))
+    assert normalised(record) == Record("Café 1942", labels=Labels.from_hard([(5, 9)]))
+
+
+def test_stored_features_give_the_same_probabilities(detector):
+    records = [Record(f"Cafe\u0301 {n}", QUESTION, CONTEXT) for n in range(3)]
+    stored = detector.predict(records, FeatureStore(detector.extractor))
+    for kept, streamed in zip(stored, detector.predict(records), strict=True):
+        assert len(kept.raw) == len("Café 1")
+        np.testing.assert_allclose(kept.raw, streamed.raw, atol=0.01)
 
 
 def test_partners_are_averaged(tiny_detector, tiny_grounded):

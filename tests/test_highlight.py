@@ -45,7 +45,9 @@ class Parsed(HTMLParser):
 def result(answer, start, end, evidence=None, **fields):
     labels = Labels.from_hard([(start, end)])
     spans = [Span(start, end, answer[start:end], 0.87, evidence)]
-    return Result(Record(answer, **fields), spans, 0.9 * labels.mask(len(answer)), labels, 0.9 * bool(spans))
+    return Result(
+        Record(answer, **fields), spans, 0.9 * labels.mask(len(answer)), labels, 0.9 * bool(spans)
+    )
 
 
 def printed(shown, **options):

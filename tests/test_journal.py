@@ -17,6 +17,10 @@ def saved(tmp_path):
     return journal.path
 
 
+def test_only_its_owner_reads_the_journal(saved):
+    assert saved.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [

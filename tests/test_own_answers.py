@@ -14,8 +14,10 @@ from typer.testing import CliRunner
 from halluspan import Detector, InputError, calibrate_detector, train_detector
 from halluspan.cli import app
 from halluspan.datasets.sample import BUNDLED, load_sample
+from halluspan.detector import Prediction
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
+from halluspan.features.nearest import Resemblance
 from halluspan.probe.saved import Probe
 
 SAMPLE = str(BUNDLED / "sample.jsonl")
@@ -32,7 +34,8 @@ def timid(tiny_grounded, monkeypatch):
     def predict(self, records):
         for example in map(self.extractor.prepare, records):
             peak = float(example.record.answer.split()[0])
-            yield example, np.array([peak] * 6 + [0.001] * (len(example.record.answer) - 6)), None
+            raw = np.array([peak] * 6 + [0.001] * (len(example.record.answer) - 6))
+            yield Prediction(example, raw, Resemblance([]))
 
     monkeypatch.setattr(Detector, "predict", predict)
     detector = Detector.load(tiny_grounded)
@@ -48,6 +51,7 @@ def verdicts(count, seed):
         {
             "question": f"q{n}",
             "answer": f"{rng.uniform(0.01, 0.11) + n % 2 / 20:.4f} m",
+            "context": "3 m",
             "wrong": n % 2 == 1,
         }
         for n in range(count)
@@ -72,6 +76,32 @@ def test_labelled_spans_refit_the_threshold(timid):
     assert figures["before"]["span_f1"] == 0 and figures["after"]["span_f1"] > 0.7
 
 
+def test_a_verdict_counts_beside_empty_labels(timid):
+    rows = verdicts(60, 0)
+    with_empty = [row | {"hard_labels": []} for row in rows]
+    assert calibrate_detector(with_empty, timid)[1] == calibrate_detector(rows, timid)[1]
+
+
+@pytest.mark.parametrize("rate", [None, 0.3])
+def test_a_refit_that_proves_worse_is_not_adopted(timid, rate, caplog):
+    peaks = [0.49 - n / 100 for n in range(10)] + [0.51] + [0.9] * 9
+    rows = [
+        {"question": f"q{n}", "answer": f"{peak:.4f} m", "context": "3 m", "wrong": peak > 0.5}
+        for n, peak in enumerate(peaks)
+    ]
+    perfect = timid.with_decoder(timid.probe.decoder.at(0.5))
+    calibrated, figures = calibrate_detector(rows, perfect, false_alarms=rate)
+    assert figures["after"]["answer_f1"] < figures["before"]["answer_f1"] == 1
+    assert calibrated.probe.decoder == perfect.probe.decoder and "stays as it was" in caplog.text
+
+
+def test_guesses_are_calibrated_only_on_request(timid):
+    rows = [*verdicts(20, 0), {"id": "bare", "answer": "0.1500 m", "wrong": True}]
+    with pytest.raises(InputError, match="1 of 21 records, such as id 'bare', have no context"):
+        calibrate_detector(rows, timid)
+    assert calibrate_detector(rows, timid, guess=True)[1]["after"]["answer_recall"] > 0.5
+
+
 def test_too_little_data_gives_a_warning(timid, caplog):
     with caplog.at_level(logging.WARNING):
         calibrate_detector(verdicts(20, 0), timid)
@@ -82,6 +112,7 @@ def test_too_little_data_gives_a_warning(timid, caplog):
     ("rows", "rate", "message"),
     [
         ([{"id": "x", "answer": "a", "wrong": "maybe"}], None, "id 'x' has no label"),
+        ([{"answer": "a", "wrong": False, "hard_labels": [[0, 1]]}], None, "spans, but false"),
         (verdicts(9, 0)[1::2], 0.1, "0 right and 4 wrong"),
         (verdicts(9, 0), 10, "share from 0 to under 1"),
     ],

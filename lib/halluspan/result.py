@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from halluspan.data.records import Labels, Record, Span
+from halluspan.data.records import SOURCES_COLUMN, Labels, Record, Span
 from halluspan.highlight import Highlight
 from halluspan.io.values import parsed
 from halluspan.page import single_page
 from halluspan.text import WORD
-
-SOURCES_COLUMN = "evidence_sources"
-"""The file or address of each block of a context that was retrieved."""
 
 
 def has_evidence(record: Record) -> bool:

@@ -1,3 +1,4 @@
+import io
 import json
 import logging
 import subprocess
@@ -43,13 +44,36 @@ def test_a_folder_fills_in_the_context_and_other_columns_stay(run, tmp_path):
     assert "No LLM is asked" in said and "Evidence for 1 of 3 records, nothing found for 2" in said
 
 
+@pytest.mark.parametrize("given", ["kb/chats.csv", "kb", "-"])
+def test_an_input_in_the_folder_is_not_its_own_evidence(run, tmp_path, monkeypatch, given):
+    chats = b"question,reply\nWhen did the Tarn bridge open?,The Tarn bridge opened in 1942.\n"
+    (tmp_path / "kb").mkdir()
+    (tmp_path / "kb/chats.csv").write_bytes(chats)
+    (tmp_path / "kb/bridge.txt").write_text("The Tarn bridge opened in 1937.")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(chats)))
+    row = json.loads(run(f"{given} --column answer=reply --source kb")[1])
+    assert row["context"] == "bridge\nThe Tarn bridge opened in 1937."
+    assert row["evidence_sources"] == ["bridge.txt"]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.parquet"])
+def test_a_spans_source_survives_the_file_between_two_commands(run, tmp_path, tiny_detector, name):
+    (tmp_path / "docs").mkdir()
+    for n in (1, 2, 3):
+        (tmp_path / f"docs/{'abc'[n - 1]}.txt").write_text(f"Number {n}.")
+    assert run(f"in.jsonl --source docs -o {name}")[0] == 0
+    out = run(f"{name} --detector {tiny_detector} --threshold 1e-9", "detect")[1]
+    sources = [json.loads(line)["spans"][0]["source"] for line in out.splitlines()]
+    assert sources == ["a.txt", "b.txt", "c.txt"]
+
+
 @pytest.mark.parametrize("again", ["in.jsonl", "out.jsonl"])
 def test_failed_records_are_marked_counted_and_retried(run, chat, ddg, tmp_path, again):
     ddg.answer = lambda r: Reply(503) if "2" in r.data["q"] else answer_search(r)
     status, _, said = run("in.jsonl --source duckduckgo -o out.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert status == 1
-    assert "1 of 3 records failed" in said and "180 prompt and 42 completion tokens" in said
+    assert "1 of 3 records have a cause" in said and "180 prompt and 42 completion tokens" in said
     assert [row["context"] is None for row in rows] == [False, True, False]
     assert rows[1]["evidence_error"] == "duckduckgo: HTTP 503, after 4 attempts"
 
@@ -66,7 +90,7 @@ def test_a_wrong_key_stops_the_command_and_leaves_the_output_alone(run, chat, wi
     chat.always(Reply(401, {"error": {"message": f"Incorrect API key: {KEY}"}}))
     status, _, said = run("in.jsonl --source wikipedia -o out.jsonl")
     assert (status, (tmp_path / "out.jsonl").read_text()) == (1, "earlier")
-    assert "rejects OPENAI_API_KEY (Incorrect API key: [key])" in said
+    assert "Incorrect API key: [key]. Check OPENAI_API_KEY" in said
 
 
 @pytest.mark.parametrize(

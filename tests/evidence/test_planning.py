@@ -7,7 +7,7 @@ import pytest
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence import llm, service
-from halluspan.evidence.lists import parse_list
+from halluspan.evidence.llm import parse_list
 from halluspan.evidence.plan import plan_by_rules
 from halluspan.evidence.retrieve import Retriever
 
@@ -67,6 +67,7 @@ def test_numbers_that_start_an_item_are_kept():
         ("هل هو عال؟ نعم، هو عال. بني قديما.", ("هل هو عال؟", "نعم، هو عال.", "بني قديما.")),
         ("- It is red.<|im_end|>\n---\n- It is old.</s>", ("It is red.", "It is old.")),
         ("It is \ud83dred.", ("It is red.",)),
+        ("<think>Blue, or in 1850?</think>\nIt is re\xadd.", ("It is red.",)),
         (" ", ()),
     ],
 )
@@ -80,6 +81,7 @@ def test_claims_become_queries_and_tokens_are_counted(chat, ddg):
     assert result.claims == ("It is tall", "it is red")
     assert result.queries == ("check It is tall", "check it is red")
     assert [request.data["q"] for request in ddg.requests] == list(result.queries)
+    assert retriever.query_writer == "gpt-4o-mini"
     assert retriever.usage == llm.Usage(requests=2, prompt_tokens=60, completion_tokens=14)
     assert chat.requests[0].data["model"] == "gpt-4o-mini"
     assert chat.requests[0].headers["Authorization"] == f"Bearer {KEY}"
@@ -142,24 +144,24 @@ def test_a_key_alone_sends_nothing_unless_a_web_source_is_named(chat, ddg, tmp_p
 @pytest.mark.parametrize(
     ("reply", "cause", "retried"),
     [
-        (completion(None, refusal="I cannot"), "refused (I cannot)", False),
-        (completion(None), "refused", False),
+        (completion(None, refusal="I cannot"), "no list (I cannot)", False),
+        (completion(None), "no list", False),
         (completion("```\n```"), "no list", False),
         (completion("<think>\n- It may be tall"), "no list", False),
         (completion("- It may be tall\n</think>"), "no list", False),
-        (completion(None, reasoning_content="- It may be tall"), "wrote nothing", False),
+        (completion(None, reasoning_content="- It may be tall"), "no list", False),
         (completion('{"answer": "It is"}'), 'no list ({"answer": "It is"})', False),
         (completion("- It is", "length"), "cut off", False),
-        (completion("- It is", "content_filter"), "content filter", False),
+        (completion("- It is", "content_filter"), "content_filter", False),
         (fault(400, "too long"), "HTTP 400 (too long)", False),
         (Reply(200, {"choices": []}), "no completion", True),
         (Reply(200, {"choices": None}), "no completion", True),
         (fault(200, "overloaded"), "overloaded", True),
-        (Reply(200, "<html>Sign in</html>"), "not JSON", True),
-        (Reply(200, '{"choices": [', {"Content-Type": "application/json"}), "not JSON", True),
+        (Reply(200, "<html>Sign in</html>"), "Sign in", True),
+        (Reply(200, '{"choices": [', {"Content-Type": "application/json"}), "no usable", True),
         (Reply(502, "<html>Bad gateway</html>"), "HTTP 502", True),
-        (DROP, "no connection", True),
-        (HANG, "no reply within", True),
+        (DROP, "Connection error", True),
+        (HANG, "timed out", True),
     ],
 )
 def test_a_bad_reply_fails_the_record_and_is_not_cached(
@@ -211,10 +213,10 @@ def test_a_token_limit_that_the_server_rejects_is_left_out(chat, ddg, refusal):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (fault(401, f"Wrong key: {KEY}, or sk-te***cdef"), "rejects OPENAI_API_KEY"),
-        (fault(429, "Check your plan", code="insufficient_quota"), "quota is used up"),
-        (fault(200, "Check your plan", type="insufficient_quota"), "quota is used up"),
-        (fault(404, "Unknown"), "no model 'gpt-4o-mini'"),
+        (fault(401, f"Wrong key: {KEY}, or sk-te***cdef"), "Wrong key.*OPENAI_API_KEY"),
+        (fault(429, "Check your plan", code="insufficient_quota"), "Check your plan.*quota"),
+        (fault(200, "Check your plan", type="insufficient_quota"), "Check your plan.*quota"),
+        (fault(404, "Unknown"), "the model 'gpt-4o-mini'"),
     ],
 )
 def test_a_wrong_key_or_an_empty_quota_stops_at_once(chat, ddg, reply, cause):

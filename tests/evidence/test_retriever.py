@@ -3,6 +3,7 @@ import json
 import shutil
 import threading
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,8 @@ from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence import duckduckgo, llm, wikipedia
 from halluspan.evidence.retrieve import LOOK_AHEAD, Retriever
 from halluspan.evidence.service import Service
-from halluspan.evidence.source import Hit, RetrievalError, join_hits
+from halluspan.evidence.source import Hit, RetrievalError, with_hits
+from halluspan.result import source_at
 
 from .servers import KEY, Reply, answer_search
 
@@ -38,12 +40,16 @@ def test_a_context_has_no_repeats_and_no_file_paths():
         Hit("A", "Two.\nFour.", "https://example.org/a"),
         Hit("A", "One.", "https://example.org/mirror"),
     ]
-    assert join_hits(hits) == "A\nOne.\nTwo.\nFour.\nhttps://example.org/a\n\nB\nThree."
+    record = with_hits(Record("A."), hits)
+    assert record.context == "A\nOne.\nTwo.\nFour.\nhttps://example.org/a\n\nB\nThree."
+    sources = [source_at(record, record.context.index(word)) for word in ("Four", "B", "Three")]
+    assert sources == ["https://example.org/a", "notes/b-12.txt", "notes/b-12.txt"]
+    assert source_at(replace(record, context=f"Added.\n\n{record.context}"), 0) is None
 
 
 def test_rows_stay_under_their_own_header_in_a_context():
     texts = ["# Vell\n| a | b |\n| 1 | 2 |", "# Orm\n| a | b |\n| 1 | 2 |", "| c | d |\n| 1 | 2 |"]
-    context = join_hits(Hit("T", text, "t.html") for text in [*texts, texts[0]])
+    context = with_hits(Record("A."), [Hit("T", t, "t.html") for t in [*texts, texts[0]]]).context
     assert context.split("\n\n") == [f"T\n{text}" for text in texts]
 
 
@@ -109,6 +115,12 @@ def test_a_fatal_error_ends_the_pause_of_an_earlier_record(chat, ddg):
     with pytest.raises(HalluspanError, match="revoked"):
         list(Retriever("duckduckgo").retrieve(numbered(2)))
     assert len(ddg.requests) == 1
+
+
+def test_the_cache_is_closed_to_other_users(ddg, tmp_path):
+    duckduckgo.DuckDuckGo(cache=tmp_path / "own").search("secret", "en", 1)
+    modes = {path.stat().st_mode & 0o777 for path in (tmp_path / "own").rglob("*")}
+    assert modes == {0o600, 0o700}
 
 
 def test_none_empties_the_context():

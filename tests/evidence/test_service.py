@@ -71,7 +71,7 @@ def test_a_block_of_an_hour_is_waited_out_with_few_requests_and_one_notice(
 
 
 def test_each_block_halves_the_rate_which_then_recovers_slowly(clock, tmp_path, monkeypatch):
-    monkeypatch.setattr(service, "write_cached", lambda *_: None)
+    monkeypatch.setattr(service, "cached", lambda *given: given[-1]())
     web = Service("web", 1, cache=tmp_path)
 
     def interval(requests):
@@ -135,7 +135,7 @@ def test_retry_after_is_seconds_or_a_date():
     soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     assert 3000 < TransientError("", soon).wait <= 3600
     values = ["7", "20.5", "-3", "nan", "soon", "", None, "Wed, 21 Oct 2015 07:28:00 GMT"]
-    assert [TransientError("", value).wait for value in values] == [7, 20.5, 0, 0, 0, 0, 0, 0]
+    assert [TransientError("", value).wait for value in values] == [7, 21, 0, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

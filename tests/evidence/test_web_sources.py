@@ -62,8 +62,8 @@ def test_a_truly_empty_result_is_cached_with_its_query_source_and_time(ddg, quic
             "results, for longer",
         ),
         (Reply(200, ""), "not a page of"),
-        (DROP, "no connection"),
-        (HANG, "no reply within"),
+        (DROP, "no usable reply"),
+        (HANG, "no usable reply"),
     ],
 )
 def test_a_duckduckgo_failure_is_never_nothing_found(

@@ -40,7 +40,7 @@ def test_windows_fit_and_every_letter_of_a_claim_is_read(extractor, answer, ques
     assert sum(w.answer[1] - w.answer[0] for w in example.windows) == len(example)
     assert len(example.text_features) == len(example) and np.isfinite(example.text_features).all()
     covered = {place for start, end in example.offsets for place in range(start, end)}
-    assert {p for p in without_markup(answer).starts if answer[p].isalpha()} <= covered
+    assert {p for p in without_markup(answer, context).starts if answer[p].isalpha()} <= covered
 
 
 @given(texts)
@@ -112,6 +112,38 @@ def test_a_fact_keeps_what_it_is_about():
 )
 def test_citation_marks_and_markdown_are_no_claims(extractor, answer):
     assert read(extractor, Record(answer), "answer") == ["It opened in 1937. It is red."]
+
+
+@pytest.mark.parametrize(
+    ("answer", "context"),
+    [
+        ("The mean was 54, 95% CI [31, 77].", "The mean was 54, 95% CI 51 to 57."),
+        ("The 95% CI [3, 7] is wide.", "[1] It has a CI (5, 6).\n[3] a\n[7] b"),
+        ("The scores were [1, 2, 3].", "They got [4, 5, 6]."),
+        ("It returns [5].", "The call returns [7]."),
+        ("得分是[12, 45]。", ""),
+        ("Read `items[2]` first.", ""),
+        ("[2]", ""),
+        ("> 5 mg is safe.\n> $3 is dear.", ""),
+    ],
+)
+def test_values_in_brackets_and_comparisons_are_claims(answer, context):
+    assert without_markup(answer, context).text == answer.replace("`", "")
+
+
+@pytest.mark.parametrize(
+    ("mark", "context"),
+    [
+        (" [1]", "It is tall [4]."),
+        ("[12][14]", "It is tall.[3]"),
+        (" [1, 2]", "[1] It is [4, 5] m.\n[2] It is tall."),
+        (" [31, 77]", "[31] It is tall.\n[77] So tall."),
+        (" [2-4]", "It is tall."),
+        ("\u200e", ""),
+    ],
+)
+def test_numbers_that_could_name_passages_are_citations(mark, context):
+    assert without_markup(f"> It is tall{mark}.", context).text == "It is tall."
 
 
 @pytest.mark.parametrize("answer", ["3. Mai 1990", "-4 °C", "3*4 or 3 * 4", "From [0, 5]"])

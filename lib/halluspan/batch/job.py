@@ -6,7 +6,7 @@ point into it.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,6 +45,8 @@ class Job:
     """`local` or a cluster's address; by default, this process."""
     workers: int | None = None
     search: SearchConfig = field(default_factory=SearchConfig)
+    own_files: Sequence[Path] = ()
+    """The input and output, which are no evidence even if they lie in its folder."""
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -89,7 +91,7 @@ class Job:
         documents = []
         if self.evidence not in (None, "", *NAMED_SOURCES):
             folder = Path(str(self.evidence)).expanduser().resolve()
-            files = list_files(folder)[0] if folder.is_dir() else []
+            files = list_files(folder, self.own_files)[0] if folder.is_dir() else []
             documents = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
         detector = file_digest(self.folder / "detector.json")  # it holds the weights' hash
         search = self.search.model_dump(exclude={"rate"}, exclude_defaults=True)
@@ -98,7 +100,7 @@ class Job:
 
     def run(self, records: Iterable[Record]) -> Done:
         """The lines in input order, as they are finished."""
-        search = self.search.model_dump()
+        search = self.search.model_dump() | {"skip": self.own_files}
         retriever = None if self.evidence is None else Retriever(self.evidence, **search)
         keys: deque[str] = deque()
         failures: deque[Line | None] = deque()

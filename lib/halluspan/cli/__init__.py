@@ -12,19 +12,7 @@ from halluspan.cli.bench import gpu_check
 from halluspan.errors import HalluspanError
 from halluspan.text import printable
 
-COMMANDS = (
-    "detect",
-    "serve",
-    "evidence",
-    "calibrate",
-    "train",
-    "features",
-    "score",
-    "run",
-    "tables",
-    "compare",
-    "bench",
-)
+COMMANDS = "detect serve evidence calibrate train features score run tables compare bench"
 
 app = typer.Typer(
     help="Mark the hallucinated characters of an LLM's answer.",
@@ -33,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name in COMMANDS:
+for _name in COMMANDS.split():
     app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 app.command("gpu-check")(gpu_check)
 

@@ -7,23 +7,19 @@ from typing import Annotated
 import typer
 
 from halluspan.cli.inputs import Column, Encoding, Files, SkipBad, open_inputs
-from halluspan.cli.options import AsJson, DetectorName, OutputFolder, check_folder
+from halluspan.cli.options import AsJson, DetectorName, OutputFolder, check_folder, option
 from halluspan.cli.score import figures_table
 from halluspan.files import detector_folder
 
 log = logging.getLogger(__name__)
 
+_RATE = "The share of right answers that may be flagged. Default: the best answer F1."
+
 
 def calibrate(
     files: Files,
     output: OutputFolder,
-    false_alarms: Annotated[
-        float | None,
-        typer.Option(
-            metavar="RATE",
-            help="The share of right answers that may be flagged. Default: the best answer F1.",
-        ),
-    ] = None,
+    false_alarms: Annotated[float | None, option("--false-alarms RATE", _RATE)] = None,
     detector: DetectorName = None,
     as_json: AsJson = False,
     column: Column = None,
@@ -41,5 +37,5 @@ def calibrate(
 
     calibrated, figures = calibrate_detector(records, folder, false_alarms=false_alarms)
     calibrated.save(output)
-    log.info("Saved %s. Its figures are cross-validated, grouped by question:", output)
+    log.info("Saved %s. The refit's figures are cross-validated, grouped by question:", output)
     typer.echo(json.dumps(figures, indent=2) if as_json else figures_table(figures))

@@ -4,116 +4,67 @@ import io
 import logging
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import typer
+from rich.console import Console
 
-from halluspan.cli.evidence import (
-    CAUSES_SHOWN,
-    ModelOption,
-    PlannerOption,
-    RateOption,
-    ResultsOption,
-    refuse_output_in_source,
-    search_config,
-)
+from halluspan.batch.job import NO_CONTEXT, NO_HITS, Job
+from halluspan.batch.journal import Line, open_journal
+from halluspan.cli import options
 from halluspan.cli.inputs import Column, Encoding, Inputs, OptionalFiles, SkipBad, open_inputs
-from halluspan.cli.options import DetectorName
-from halluspan.data.records import Record
+from halluspan.cli.options import option
+from halluspan.data.records import Record, Span
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
+from halluspan.highlight import Highlight
 from halluspan.io.opening import STDIN
 from halluspan.io.readers import make_record
-from halluspan.io.writers import is_stream, refuse_overwrite, with_columns, write_rows
+from halluspan.io.writers import is_stream, with_columns, write_rows
+from halluspan.page import open_page
 from halluspan.progress import progress
-from halluspan.settings import Precision
-
-if TYPE_CHECKING:
-    from halluspan.batch.job import Job
-    from halluspan.batch.journal import Line
-    from halluspan.highlight import Highlight
 
 log = logging.getLogger(__name__)
 
+_EVIDENCE = f"{options.SOURCES} Default: the record's context. none asks for a guess."
+_WORKERS = "Ray workers. Default: one per GPU, or per four CPUs."
+_ADDRESS = "A cluster's HOST:PORT. Default: this machine."
+_GUESS = " For a guess, which flags most right answers too, pass --evidence none."
 
-def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, **more)
+Rows = Callable[[Iterable[Record], Iterable[Line]], Generator[Line, None, None]]
 
 
 def detect(
     files: OptionalFiles = None,
-    question: Annotated[
-        str | None, _option("TEXT", "The question of --answer.", "--question", "-q")
-    ] = None,
-    answer: Annotated[
-        str | None, _option("TEXT", "One answer to check, in place of files.", "--answer", "-a")
-    ] = None,
-    context: Annotated[
-        list[str] | None,
-        _option("TEXT", "Evidence for --answer. Can be repeated.", "--context", "-c"),
-    ] = None,
-    lang: Annotated[str | None, _option("CODE", "The language of --answer.", "--lang")] = None,
-    output: Annotated[
-        Path | None,
-        _option(
-            "FILE",
-            "A .jsonl, .csv, .tsv or .parquet file. Default: standard output. "
-            "An interrupted job with an output file resumes.",
-            "--output",
-            "-o",
-        ),
-    ] = None,
-    html: Annotated[
-        Path | None, _option("PAGE", "Also write the highlighted answers as a page.", "--html")
-    ] = None,
-    evidence: Annotated[
-        str | None,
-        _option(
-            "SOURCE",
-            "duckduckgo, wikipedia, a folder of documents, recorded or none. "
-            "Default: the record's context.",
-            "--evidence",
-        ),
-    ] = None,
-    detector: DetectorName = None,
-    threshold: Annotated[
-        float | None,
-        _option(
-            "T",
-            "Mark the characters with at least this probability. Default: the fitted rule.",
-            "--threshold",
-        ),
-    ] = None,
-    keep_columns: Annotated[
-        bool, typer.Option("--keep-columns", help="Copy the input's columns to the output.")
-    ] = False,
-    precision: Annotated[
-        Precision | None, typer.Option(help="The backbone's arithmetic. Default: the detector's.")
-    ] = None,
-    ray: Annotated[bool, typer.Option("--ray", help="Run on Ray, one model per worker.")] = False,
-    ray_address: Annotated[
-        str | None,
-        _option("ADDRESS", "HOST:PORT of a cluster. Default: this machine.", "--ray-address"),
-    ] = None,
-    workers: Annotated[
-        int | None,
-        _option("N", "Ray workers. Default: one per GPU, or per four CPUs.", "--workers", min=1),
-    ] = None,
+    answer: Annotated[str | None, option("-a --answer TEXT", "One answer, not files.")] = None,
+    question: Annotated[str | None, option("-q --question TEXT", "Its question.")] = None,
+    context: Annotated[list[str] | None, option("-c --context TEXT", "A passage for it.")] = None,
+    lang: Annotated[str | None, option("--lang CODE", "Its language.")] = None,
+    output: options.OutputFile = None,
+    html: Annotated[Path | None, option("--html PAGE", "Also write a page for review.")] = None,
+    evidence: Annotated[str | None, option("--evidence SOURCE", _EVIDENCE)] = None,
+    detector: options.DetectorName = None,
+    threshold: options.Threshold = None,
+    keep_columns: Annotated[bool, option("--keep-columns", "Copy the input's columns.")] = False,
+    precision: options.Arithmetic = None,
+    ray: Annotated[bool, option("--ray", "Run on Ray, one model per worker.")] = False,
+    ray_address: Annotated[str | None, option("--ray-address ADDRESS", _ADDRESS)] = None,
+    workers: Annotated[int | None, option("--workers N", _WORKERS, min=1)] = None,
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
-    planner: PlannerOption = None,
-    model: ModelOption = None,
-    results: ResultsOption = None,
-    rate: RateOption = None,
+    planner: options.PlannerName = None,
+    model: options.Model = None,
+    results: options.Results = None,
+    rate: options.Rate = None,
 ) -> None:
-    """Mark the hallucinated spans of each record's answer, or of one answer given with -a."""
-    from halluspan.batch.job import Job
+    """Mark the hallucinated spans of each record's answer, or of one answer given with -a.
 
+    An interrupted job with an output file resumes.
+    """
     if bool(files) == (answer is not None):
         raise InputError("Give either files to read, or one answer with -a.")
     if files:
@@ -125,41 +76,50 @@ def detect(
         _refuse("needs --ray", ray_address=ray_address, workers=workers)
     if context:
         _refuse("would replace the text of --context", evidence=evidence)
-    search = search_config(planner=planner, model=model, rate=rate, results=results)
+    search = options.search_config(planner=planner, model=model, rate=rate, results=results)
     if evidence is None:
         _refuse("needs --evidence", **search.model_dump(exclude_unset=True))
     place = ("local" if ray_address is None else ray_address) if ray else None
-    job = Job(detector, evidence, threshold, precision, place, workers, search)
-    refuse_overwrite([output, html], [*(files or ()), *job.folder.iterdir()])
-    for path in (output, html):
-        refuse_output_in_source(path, evidence or "")
+    outputs = [path for path in (output, html) if path]
+    job = Job(detector, evidence, threshold, precision, place, workers, search, outputs)
+    options.check_outputs(outputs, [*(files or ()), *job.folder.iterdir()], evidence)
     if html and not _is_file(html):
         raise InputError(f"{html}: --html needs the name of a file.")
 
+    def rows(records: Iterable[Record], lines: Iterable[Line]) -> Generator[Line, None, None]:
+        """On the way to the output, each is added to the page."""
+        with open_page(html) if html else nullcontext() as add:
+            for record, line in zip(records, lines, strict=True):
+                if add:
+                    add(_highlight(record, line))
+                yield with_columns(line, record) if keep_columns else line
+
     if files:
-        with open_inputs(
-            files, column, skip_bad, encoding, needs_context=evidence is None
-        ) as records:
-            _detect_all(job, records, output, html, keep_columns)
+        needs_context = evidence is None
+        with open_inputs(files, column, skip_bad, encoding, needs_context=needs_context) as records:
+            _detect_all(replace(job, own_files=[*records.paths, *outputs]), records, output, rows)
         return
     record = replace(make_record(answer, question, context, lang), id=1)
     [(_, line)] = job.run([record])
     if error := line.get(ERROR_COLUMN):
-        raise HalluspanError(f"The evidence could not be retrieved: {error}")
-    [row] = _rows([record], [line], html, keep_columns, Counter())
+        raise HalluspanError(f"Not checked: {error}.{_GUESS * (error == NO_CONTEXT)}")
+    [row] = rows([record], [line])
     if output:
         write_rows([row], output)
-    else:
-        _print(_highlight(record, line))
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the answer's script
+        sys.stdout.reconfigure(errors="backslashreplace")
+    Console().print(_highlight(record, line), soft_wrap=True)
 
 
-def _detect_all(
-    job: "Job", records: Inputs, output: Path | None, html: Path | None, keep_columns: bool
-) -> None:
-    from halluspan.batch.journal import open_journal
-
+def _detect_all(job: Job, records: Inputs, output: Path | None, rows: Rows) -> None:
     causes: Counter[str] = Counter()
-    lines: Iterable[Line]
+
+    def counted(line: Line) -> Line:
+        if error := line.get(ERROR_COLUMN):
+            causes[error] += 1
+        return line
+
     with ExitStack() as stack:
         if output and _is_file(output):
             journal = stack.enter_context(open_journal(output, job.digest(records.digest)))
@@ -172,44 +132,15 @@ def _detect_all(
             # On a terminal the lines themselves are the progress, and a bar would garble them.
             bar = progress("records", done, len(records), hidden=sys.stdout.isatty())
             lines = (line for _, line in stack.enter_context(bar))
-        rows = _rows(records, lines, html, keep_columns, causes)
-        write_rows(stack.enter_context(closing(rows)), output)
-        if journal and not causes:
+        write_rows(stack.enter_context(closing(rows(records, map(counted, lines)))), output)
+        if journal and not (job.evidence and causes.keys() - {NO_HITS}):  # nothing to try again
             journal.clear()
-    failed = causes.total()
-    log.info("Checked %d of %d records.", len(records) - failed, len(records))
-    for cause, count in causes.most_common(CAUSES_SHOWN):
-        log.warning("%d failed: %s", count, cause)
-    if failed:
-        raise HalluspanError(
-            f"The evidence of {failed} of {len(records)} records could not be retrieved. "
-            f"They have null labels, and the cause in {ERROR_COLUMN}."
-        )
+    log.info("Checked %d of %d records.", len(records) - causes.total(), len(records))
+    advice = _GUESS * (NO_CONTEXT in causes)
+    options.stop_for(causes, len(records), f"were not checked.{advice}")
 
 
-def _rows(
-    records: Iterable[Record],
-    lines: Iterable["Line"],
-    html: Path | None,
-    keep_columns: bool,
-    causes: Counter[str],
-) -> Generator["Line", None, None]:
-    """The output's rows. On the way, each is added to the page and each failure is counted."""
-    from halluspan.page import open_page
-
-    with open_page(html) if html else nullcontext() as add:
-        for record, line in zip(records, lines, strict=True):
-            if error := line.get(ERROR_COLUMN):
-                causes[error] += 1
-            if add:
-                add(_highlight(record, line))
-            yield with_columns(line, record) if keep_columns else line
-
-
-def _highlight(record: Record, line: "Line") -> "Highlight":
-    from halluspan.highlight import Highlight
-    from halluspan.result import Span
-
+def _highlight(record: Record, line: Line) -> Highlight:
     record = replace(record, context=line.get("context", record.context) or "")
     if error := line.get(ERROR_COLUMN):
         return Highlight(record, error=error)
@@ -217,16 +148,8 @@ def _highlight(record: Record, line: "Line") -> "Highlight":
     return Highlight(record, spans, line["score"], guessing=line["guessing"])
 
 
-def _print(highlight: "Highlight") -> None:
-    from rich.console import Console
-
-    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the answer's script
-        sys.stdout.reconfigure(errors="backslashreplace")
-    Console().print(highlight, soft_wrap=True)
-
-
-def _refuse(reason: str, **options: object) -> None:
-    for name, value in options.items():
+def _refuse(reason: str, **given: object) -> None:
+    for name, value in given.items():
         if value not in (None, False, []):
             raise InputError(f"--{name.replace('_', '-')} {reason}.")
 

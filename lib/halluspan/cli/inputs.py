@@ -46,6 +46,7 @@ class Inputs:
 
     def __init__(self, reader: RecordReader, skip_bad: bool, needs_context: bool = False) -> None:
         self._reader, self._stamps = reader, _stamps(reader)
+        self.paths = [file.path for file in reader.files]
         self.skipped: list[str] = []
         content, self._count = hashlib.sha256(), 0
         for record in reader.records(self.skipped if skip_bad else None, needs_context):

@@ -10,6 +10,8 @@ LANGUAGES = tuple("ar ca cs de en es eu fa fi fr hi it sv zh".split())  # noqa: 
 NO_LANGUAGE = "und"
 GROUP_COLUMN = "fold_group"
 """Records that agree in this column stay in one fold. Without it, their question decides."""
+SOURCES_COLUMN = "evidence_sources"
+"""The file or address of each block of a context that was retrieved."""
 
 Split = Literal["train", "test"]
 
@@ -25,15 +27,19 @@ class Span:
     """A stretch of an answer that a detector marks."""
 
     start: int
+    """The offset of its first character in the answer, in code points."""
     end: int
+    """The offset after its last character."""
     text: str
+    """Those characters of the answer."""
     probability: float
     """The mean over its characters."""
     evidence: str | None = None
     """The sentence or row of the context that bears on the span, whether it agrees or not."""
     evidence_start: int | None = None
+    """Where that starts in the record's context."""
     evidence_end: int | None = None
-    """Where that stands in the record's context."""
+    """Where it ends."""
     kind: Literal["contradicted", "unsupported"] | None = None
     """None from a detector that cannot tell."""
     source: str | None = None

@@ -6,44 +6,36 @@ a killed run keeps all it got.
 
 import json
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from halluspan.files import atomic, digest
 
-log = logging.getLogger(__name__)
-
 FORMAT = 1
-_unwritable: dict[Path, OSError] = {}
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 def write_cached(root: Path, name: str, content: bytes) -> None:
     try:
-        with atomic(root / name) as scratch:
+        with atomic(root / name, private=True) as scratch:
             scratch.write_bytes(content)
-    except OSError as error:
-        if _unwritable.setdefault(root, error) is error:
-            advice = "Going on without it; HALLUSPAN_CACHE names another folder."
-            log.warning("%s: the cache cannot be written (%s). %s", root, error.strerror, advice)
+    except OSError:
+        _warn_once(f"{root}: the cache cannot be written. HALLUSPAN_CACHE names another folder.")
 
 
-def reply_file(source: str, server: str, query: dict[str, Any]) -> str:
+def cached(root: Path, source: str, server: str, query: object, request: Callable[[], Any]) -> Any:
+    """The stored reply or, if it is absent, damaged or of another format, a new one."""
     key = digest(server, query)[:40]  # an address can hold a password, so it is not stored
-    return f"evidence/{source}/{key[:2]}/{key}.json"
-
-
-def read_reply(path: Path) -> Any:
-    """The stored reply; None if it is absent, damaged or of another format."""
-    try:
-        entry = json.loads(path.read_bytes())
-        intact = entry["format"] == FORMAT and entry["checksum"] == digest(entry["reply"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-    return entry["reply"] if intact else None
-
-
-def reply_entry(source: str, query: dict[str, Any], reply: Any) -> bytes:
-    time = datetime.now(UTC).isoformat(timespec="seconds")
+    name = f"evidence/{source}/{key[:2]}/{key}.json"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        entry = json.loads((root / name).read_bytes())
+        if entry["format"] == FORMAT and entry["checksum"] == digest(entry["reply"]):
+            return entry["reply"]
+    reply, time = request(), datetime.now(UTC).isoformat(timespec="seconds")
     entry = {"format": FORMAT, "source": source, "time": time, "query": query, "reply": reply}
-    return json.dumps(entry | {"checksum": digest(reply)}, indent=2).encode()
+    write_cached(root, name, json.dumps(entry | {"checksum": digest(reply)}, indent=2).encode())
+    return reply

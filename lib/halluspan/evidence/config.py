@@ -12,12 +12,12 @@ RESULTS = 3
 
 
 class SearchConfig(Settings):
-    """Each field is the `Retriever` argument of the same name."""
+    """The options of a `Retriever`."""
 
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
     planner: Planner = "auto"
-    """Who writes the queries. `auto` asks an LLM if one is set up and the source is on the web."""
+    """Who writes the queries. `auto` asks an LLM if one is set up and the text leaves anyway."""
     model: str = MODEL
     """The LLM that writes claims and queries."""
     rate: PositiveFloat | None = None

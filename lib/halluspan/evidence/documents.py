@@ -1,10 +1,11 @@
 """The documents in a user's folder, as text. Each format's library is imported on first use."""
 
 import csv
+import filecmp
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO, StringIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -19,6 +20,7 @@ from halluspan.io.json_rows import json_rows
 from halluspan.io.opening import InputFile, Row
 from halluspan.io.readers import cells_of
 from halluspan.io.values import as_text
+from halluspan.text import visible
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +30,8 @@ SUFFIXES = (*TEXT_SUFFIXES, ".pdf", ".docx", ".csv", ".tsv")
 TEXT_KEYS = ("text", "content", "contents", "body", "passage", "context")
 ANSWER_COLUMNS = ("answer", "model_output_text", "response", "actual_output", "hard_labels")
 
-# Terminal colours, padding, soft hyphens, and the byte order marks of joined files.
-_NOT_TEXT = regex.compile(r"\x1b\[[\d;]*m|[\x00\x1a\xad\ufeff]")
+# Terminal colours, padding, and the byte order marks of joined files.
+_NOT_TEXT = regex.compile(r"\x1b\[[\d;]*m|[\x00\x1a\ufeff]")
 _CODE_PAGE = regex.compile(rb"""(?i)<meta[^<>]+charset=["']?+(?!utf)""")
 _TITLE = regex.compile(r"\A\s*# +(.+)")
 _LINK = regex.compile(
@@ -43,8 +45,11 @@ _WRAP = regex.compile(
 )
 
 
-def list_files(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files under `folder` that can be read as documents, and the others. None is hidden."""
+def list_files(folder: Path, skip: Sequence[str | Path] = ()) -> tuple[list[Path], list[Path]]:
+    """The files under `folder` that can be read as documents, and the others.
+
+    None is hidden, or has the bytes of a file in `skip`: answers must not be their own evidence.
+    """
     files, visited = [], set()
     for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
         if (real := Path(parent).resolve()) in visited:
@@ -53,6 +58,8 @@ def list_files(folder: Path) -> tuple[list[Path], list[Path]]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
+    for own in filter(Path.is_file, map(Path, skip)):
+        files = [f for f in files if not (f.is_file() and filecmp.cmp(f, own, shallow=False))]
     known = (*SUFFIXES, ".doc")  # an old Word file gets a notice of its own
     readable = {file: file.suffix.lower() in known and file.is_file() for file in files}
     return [f for f in files if readable[f]], [f for f in files if not readable[f]]
@@ -120,7 +127,7 @@ def _decoded(file: Path) -> str:
 
 
 def _cleaned(text: str) -> str:
-    return regex.sub("\r+\n?", "\n", _NOT_TEXT.sub("", text))
+    return visible(regex.sub("\r+\n?", "\n", _NOT_TEXT.sub("", text))).text
 
 
 def _word_as_html(file: Path, raw: bytes) -> str:

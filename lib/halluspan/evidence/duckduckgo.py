@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ddgs.engines.duckduckgo import Duckduckgo
-from ddgs.exceptions import DDGSException, TimeoutException
+from ddgs.exceptions import DDGSException
 from ddgs.results import TextResult
 
 from halluspan.evidence.service import Service, TransientError, status_error
@@ -83,9 +83,7 @@ class DuckDuckGo:
             self._thread.engine.search_url = self._url
         try:
             results = self._thread.engine.search(query, region=region)
-        except TimeoutException:
-            raise TransientError(f"no reply within {TIMEOUT} s") from None
         except DDGSException as error:
             # The full message can quote a proxy's address with its password.
-            raise TransientError(f"no connection ({type(error.__cause__).__name__})") from None
+            raise TransientError(f"no usable reply ({type(error.__cause__).__name__})") from None
         return [Hit(result.title, result.body, result.href)._asdict() for result in results]

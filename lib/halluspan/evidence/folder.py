@@ -6,6 +6,7 @@ the checksums reveal damage. It is rebuilt when any file's name, size or time di
 
 import json
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -41,18 +42,18 @@ class _Index(NamedTuple):
 
 
 class Folder:
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().resolve()
+    def __init__(self, path: str | Path, skip: Sequence[str | Path] = ()) -> None:
+        self.path, self._skip = Path(path).expanduser().resolve(), skip
         self._cached = f"evidence/folders/{digest(str(self.path))[:40]}.zip"
         self._index = _Index("", [], [], bm25s.BM25())
-        if others := list_files(self.path)[1]:
+        if others := list_files(self.path, skip)[1]:
             notice = "%s: %d file(s) are not searched, such as %s. Only %s are read."
             log.warning(notice, path, len(others), others[0].name, ", ".join(SUFFIXES))
         self.refresh()
 
     def refresh(self) -> None:
         """Take in the files that were added, changed or removed since the last look."""
-        files = list_files(self.path)[0]
+        files = list_files(self.path, self._skip)[0]
         stats = {str(file): file.stat() for file in files}
         listing = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
         rules = source_digest([Path(text.__file__), *Path(__file__).parent.glob("*.py")])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from halluspan.data.records import Record
-from halluspan.text import WORD, sentence_spans, sentences
+from halluspan.text import WORD, sentence_spans, sentences, visible
 
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|</?s>")
 _BULLET = re.compile(r"^[-*+•#]+\s+")
@@ -16,15 +16,27 @@ class Plan(NamedTuple):
     queries: tuple[str, ...] = ()
 
 
+class Usage(NamedTuple):
+    """What the LLM's server counted. Replies from the cache add nothing."""
+
+    requests: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+
 def plan_by_rules(record: Record) -> Plan:
     """The answer's sentences are the claims. The queries are the question and those claims."""
-    claims = distinct(_BULLET.sub("", part) for part in sentences(sendable(record.answer)))
+    claims = distinct(_BULLET.sub("", part) for part in sentences(sendable(record.answer, True)))
     return Plan(claims, distinct([sendable(record.question), *claims]))
 
 
-def sendable(text: str) -> str:
-    """`text` without a chat model's end marks, or lone surrogates, which UTF-8 cannot carry."""
-    return _SPECIAL_TOKEN.sub("\n", text).encode(errors="ignore").decode()
+def sendable(text: str, is_answer: bool = False) -> str:
+    """The visible text without a chat model's end marks, or surrogates, which UTF-8 lacks."""
+    return _SPECIAL_TOKEN.sub("\n", visible(text, is_answer).text).encode(errors="ignore").decode()
 
 
 def distinct(texts: Iterable[str]) -> tuple[str, ...]:

@@ -5,26 +5,26 @@ requests fails is reported as failed: partial evidence would pass for complete.
 """
 
 import logging
+import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.evidence.config import MODEL, RESULTS, Planner, SearchConfig
-from halluspan.evidence.llm import LlmPlanner, Usage, llm_is_configured
-from halluspan.evidence.plan import Plan, plan_by_rules
+from halluspan.evidence.config import SearchConfig
+from halluspan.evidence.plan import Plan, Usage, plan_by_rules
 from halluspan.evidence.service import STOPPED
-from halluspan.evidence.source import Hit, RetrievalError, Source, join_hits
+from halluspan.evidence.source import Hit, RetrievalError, Source, with_hits
 
 log = logging.getLogger(__name__)
 
 WEB_SOURCES = ("duckduckgo", "wikipedia")
-LOOKED_UP = ("none", "recorded", "recorded-search")
-NAMED_SOURCES = (*LOOKED_UP, *WEB_SOURCES)
+LOOKED_UP = ("recorded", "recorded-search", "none")
+NAMED_SOURCES = (*WEB_SOURCES, *LOOKED_UP)
 ERROR_COLUMN = "evidence_error"
 """Where a written record has the cause of its failure."""
 WORKERS = 8
@@ -45,42 +45,42 @@ class Retrieved:
 class Retriever:
     """Evidence from one of the NAMED_SOURCES, a folder or your own `Source`.
 
-    `rate` is requests a second to each service: None for its default, `math.inf` for no limit.
-    `results` is hits per query. The `auto` planner asks an LLM only if one is configured and
-    `source` names a web source, since the text leaves the machine then anyway.
+    `options` are the fields of `SearchConfig`. A folder is searched without the files in `skip`.
     """
 
     def __init__(
         self,
         source: str | Path | Source,
         *,
-        model: str = MODEL,
         workers: int = WORKERS,
-        rate: float | None = None,
-        results: int = RESULTS,
-        planner: Planner = "auto",
+        skip: Sequence[str | Path] = (),
+        **options: object,
     ) -> None:
         if workers < 1:
             raise InputError(f"workers must be at least 1, not {workers}")
-        SearchConfig.parse({"planner": planner, "rate": rate, "results": results}, "Retriever")
-        self._workers, self._results = workers, results
-        self._name = source
-        self._source = None if source in LOOKED_UP else _open(source, rate)
-        automatic = planner == "auto" and source in WEB_SOURCES
-        with_llm = planner == "llm" or (automatic and llm_is_configured())
-        self._llm = LlmPlanner(model, rate) if self._source is not None and with_llm else None
-        if self._llm:
-            log.info("Claims and queries are written by %s.", model)
-        elif self._source is not None and planner == "auto":
-            log.info(
-                "%s: the queries are the question and the answer's sentences.",
-                "OPENAI_API_KEY is not set" if automatic else "No LLM is asked",
-            )
+        search = SearchConfig.parse(options, "Retriever")
+        self._name, self._workers, self._results, self._llm = source, workers, search.results, None
+        self._source = None if source in LOOKED_UP else _open(source, search.rate, skip)
+        self.query_writer = None if self._source is None else "rules"
+        """Or else the name of the LLM."""
+        if self._source is None or search.planner == "rules":
+            return
+        set_up = (os.getenv("OPENAI_API_KEY", "") + os.getenv("OPENAI_BASE_URL", "")).strip()
+        if set_up and (search.planner == "llm" or source in WEB_SOURCES):
+            from halluspan.evidence.llm import LlmPlanner
+
+            self._llm, self.query_writer = LlmPlanner(search.model, search.rate), search.model
+            log.info("Claims and queries are written by %s.", search.model)
+        elif search.planner == "llm":
+            raise InputError("the llm planner needs OPENAI_API_KEY, or a server's OPENAI_BASE_URL")
+        else:
+            reason = "OPENAI_API_KEY is not set" if source in WEB_SOURCES else "No LLM is asked"
+            log.info("%s: the queries are the question and the answer's sentences.", reason)
 
     @property
     def usage(self) -> Usage:
         """The LLM requests and tokens used so far."""
-        return self._llm.usage if self._llm else Usage()
+        return Usage(*map(sum, zip(*self._llm.used, strict=True))) if self._llm else Usage()
 
     def retrieve(self, records: Iterable[Record]) -> Iterator[Retrieved]:
         """One result per record, in order. A wrong key or an empty quota raises at once."""
@@ -91,15 +91,14 @@ class Retriever:
         return self._search_all(self._source, records)
 
     def _look_up(self, record: Record) -> Retrieved:
-        if self._name == "none":
-            return Retrieved(replace(record, context=""))
         from halluspan.datasets.mushroom import recorded_evidence, recorded_search
 
         read = recorded_evidence if self._name == "recorded" else recorded_search
         try:
-            return Retrieved(replace(record, context=read(record)))
+            context = "" if self._name == "none" else read(record)
         except InputError as error:
             return Retrieved(record, error=str(error))
+        return Retrieved(replace(with_hits(record, ()), context=context))
 
     def _search_all(self, source: Source, records: Iterable[Record]) -> Iterator[Retrieved]:
         stopped = threading.Event()
@@ -136,10 +135,10 @@ class Retriever:
         except (RetrievalError, TimeoutError, ConnectionError) as error:
             return Retrieved(record, plan.claims, plan.queries, error=str(error) or repr(error))
         hits = tuple(dict.fromkeys(hit for some in found for hit in some))
-        return Retrieved(replace(record, context=join_hits(hits)), plan.claims, plan.queries, hits)
+        return Retrieved(with_hits(record, hits), plan.claims, plan.queries, hits)
 
 
-def _open(source: str | Path | Source, rate: float | None) -> Source:
+def _open(source: str | Path | Source, rate: float | None, skip: Sequence[str | Path]) -> Source:
     if source == "duckduckgo":
         from halluspan.evidence.duckduckgo import DuckDuckGo
 
@@ -153,7 +152,7 @@ def _open(source: str | Path | Source, rate: float | None) -> Source:
     if isinstance(source, str | Path) and source != "" and Path(source).expanduser().is_dir():
         from halluspan.evidence.folder import Folder
 
-        return Folder(source)
+        return Folder(source, skip)
     raise InputError(
         f"{str(source)!r} is not a source: name {', '.join(NAMED_SOURCES)} or a folder of documents"
     )

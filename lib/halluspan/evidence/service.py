@@ -5,23 +5,23 @@ good reply is cached, so a rerun repeats exactly the requests that failed.
 """
 
 import logging
-import re
+import random
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-import tenacity
 import urllib3
 
 from halluspan.errors import InputError
-from halluspan.evidence.cache import read_reply, reply_entry, reply_file, write_cached
+from halluspan.evidence.cache import cached
 from halluspan.evidence.source import RetrievalError
-from halluspan.files import cache_dir
+from halluspan.files import cache_dir, digest
 
 log = logging.getLogger(__name__)
 
@@ -42,17 +42,11 @@ class TransientError(RetrievalError):
 
     def __init__(self, cause: str, retry_after: str | None = None, block: bool = False) -> None:
         super().__init__(cause)
-        self.wait = seconds_to_wait(retry_after or "")
+        self.wait = 0.0
+        whole, point, _ = (retry_after or "").partition(".")  # urllib3 refuses a fraction
+        with suppress(urllib3.exceptions.InvalidHeader):
+            self.wait = urllib3.Retry().parse_retry_after(whole) + bool(point)
         self.block = block or self.wait > 0
-
-
-def seconds_to_wait(retry_after: str) -> float:
-    if re.fullmatch(r"\s*\d+\.\d+\s*", retry_after):  # urllib3 refuses fractions
-        return float(retry_after)
-    try:
-        return urllib3.Retry().parse_retry_after(retry_after)
-    except urllib3.exceptions.InvalidHeader:
-        return 0.0
 
 
 def status_error(status: int, retry_after: str | None, detail: str = "") -> RetrievalError:
@@ -81,29 +75,21 @@ class Service:
 
     def fetch(self, server: str, query: dict[str, Any], request: Callable[[], Any]) -> Any:
         """The cached reply to `query`, or else the JSON value that `request` returns."""
-        file = reply_file(self.name, server, query)
         with self._state:
-            same_query = self._in_flight.setdefault(file, threading.Lock())
-        with same_query:
-            if (reply := read_reply(self._cache / file)) is None:
-                reply = self._persist(request)
-                write_cached(self._cache, file, reply_entry(self.name, query, reply))
-        return reply
-
-    def _persist(self, request: Callable[[], Any]) -> Any:
-        jitter = tenacity.wait_random(0, FIRST_PAUSE / 2)  # so that threads retry apart
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(TransientError),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            wait=tenacity.wait_exponential(FIRST_PAUSE / 2) + jitter,
-            sleep=_sleep,
-            reraise=True,
-        )
+            same_query = self._in_flight.setdefault(digest(server, query), threading.Lock())
         try:
-            return retrying(self._attempt, request)
+            with same_query:
+                return cached(self._cache, self.name, server, query, lambda: self._persist(request))
         except RetrievalError as error:
             tries = f", after {ATTEMPTS} attempts" if isinstance(error, TransientError) else ""
             raise RetrievalError(f"{self.name}: {error}{tries}") from None
+
+    def _persist(self, request: Callable[[], Any]) -> Any:
+        for attempt in range(ATTEMPTS - 1):
+            with suppress(TransientError):
+                return self._attempt(request)
+            _sleep(FIRST_PAUSE / 2 * (2**attempt + random.random()))  # threads retry apart
+        return self._attempt(request)
 
     def _attempt(self, request: Callable[[], Any]) -> Any:
         while True:

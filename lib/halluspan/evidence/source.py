@@ -1,8 +1,10 @@
 """What a source of evidence is, and how its hits become a context."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from halluspan.data.records import SOURCES_COLUMN, Record
 from halluspan.errors import HalluspanError
 
 
@@ -27,8 +29,8 @@ class RetrievalError(HalluspanError):
     """One record's evidence could not be fetched. The other records go on."""
 
 
-def join_hits(hits: Iterable[Hit]) -> str:
-    """One block per page: its title, each distinct line found there, and its web address."""
+def with_hits(record: Record, hits: Iterable[Hit]) -> Record:
+    """Its context gets a block per page: the title, each distinct line, and any web address."""
     pages: dict[tuple[str, str, str], list[str]] = {}
     seen: set[tuple[str, str]] = set()
     for title, text, url in hits:
@@ -39,12 +41,14 @@ def join_hits(hits: Iterable[Hit]) -> str:
         elif new or not lines:
             seen.update((title, line) for line in new)
             pages.setdefault((title, url, ""), []).extend(new)
-    # A file's path says nothing about the world, and its digits would pass for facts.
-    blocks = (
-        "\n".join(filter(None, [title, *lines, url if "://" in url else ""]))
-        for (title, url, _), lines in pages.items()
-    )
-    return "\n\n".join(filter(None, blocks))
+    blocks: dict[str, str] = {}
+    for (title, url, _), lines in pages.items():
+        # A file's path says nothing about the world, and its digits would pass for facts.
+        if parts := list(filter(None, [*title.splitlines(), *lines, url if "://" in url else ""])):
+            blocks.setdefault("\n".join(parts), url)
+    extra = {name: value for name, value in record.extra.items() if name != SOURCES_COLUMN}
+    sources = {SOURCES_COLUMN: list(blocks.values())} if blocks else {}
+    return replace(record, context="\n\n".join(blocks), extra=extra | sources)
 
 
 def shortened(query: str, length: int) -> str:

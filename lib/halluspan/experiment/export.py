@@ -38,7 +38,9 @@ def export_features(
     for number, group in enumerate(extractor.groups(examples, most=4096)):
         with torch.no_grad():
             rows = torch.cat(extractor.activations(group, to_host=True)).float()
-        rows = torch.cat([rows, torch.cat([torch.from_numpy(e.text_features) for e in group])], dim=1)
+        rows = torch.cat(
+            [rows, torch.cat([torch.from_numpy(e.text_features) for e in group])], dim=1
+        )
         parts = (
             part.clone(memory_format=torch.contiguous_format)
             for part in rows.split(list(widths.values()), dim=1)

@@ -12,6 +12,7 @@ import numpy as np
 import regex
 
 from halluspan.data.records import Record
+from halluspan.features.activations import BEFORE_BATCH
 from halluspan.features.config import FeatureConfig
 from halluspan.features.passages import DIRECT, Passages
 from halluspan.features.structure import is_title, prose
@@ -119,6 +120,7 @@ class PartPrompter:
         parts, offsets = self._parts(without_markup(record.answer, record.context))
         windows, sources, relevant = [], [], set()
         for part in parts:
+            BEFORE_BATCH.get()()  # a long record takes seconds to lay out
             room = self._room - len(question) - len(part.title) - len(part.ids)
             chosen = _evidence(passages, ids, record.question, part.sentences, room)
             ranking = passages.ranking(record.question, " ".join(part.sentences))

@@ -48,6 +48,7 @@ class Passages:
         numbers = {span: number for number, span in enumerate(self.spans)}
         leads = (passage.lead for passage in distinct.values())
         self.leads = [numbers.get((lead.start, lead.end)) if lead else None for lead in leads]
+        self._about = np.array([n if i is None else i for n, i in enumerate(self.leads)], int)
         self._terms = [terms(text) for text in self.texts]
         self._questions: dict[str, np.ndarray] = {}
         self._index = bm25s.BM25()
@@ -79,9 +80,8 @@ class Passages:
         whole = self._bm25(wanted)
         top = max(float(whole.max(initial=0)), 1e-9)
         own = 0.7 * whole / top + 0.3 * self._asked(question)
-        leads = [number if lead is None else lead for number, lead in enumerate(self.leads)]
         padded = np.pad(own, 1)
-        around = 0.25 * own[leads] + 0.5 * padded[:-2] + 0.35 * padded[2:]
+        around = 0.25 * own[self._about] + 0.5 * padded[:-2] + 0.35 * padded[2:]
         for turn in range(len(self)):
             best = int((own + around * (turn >= DIRECT) + self._bm25(left) / top).argmax())
             own[best] = -np.inf
