@@ -57,7 +57,7 @@ def printed(shown, **options):
 
 
 @given(
-    st.text("a <&$\\\r\n\x1bلاि्क", max_size=20),
+    st.text("aA <&$\\\r\n\x1bلاि्क", max_size=20),
     st.lists(st.tuples(st.integers(-2, 22), st.integers(-2, 22)), max_size=4),
 )
 def test_any_spans_leave_the_text_whole(text, spans):
@@ -86,6 +86,11 @@ def test_marks_cover_whole_clusters(text, spans, marks):
         ("Microsoft Windows نظام", "ar", ("ar", "rtl")),
         ("An English source.", "fa", ("fa", "ltr")),
         ("BBC شبكة إخبارية", "und", ("", "rtl")),
+        ("Microsoft Windows Server نظام.", "und", ("", "rtl")),
+        ("استخدم git commit --amend --no-edit.", "und", ("", "rtl")),
+        ("1. iPhone 15 Pro Max گوشی است.", "und", ("", "rtl")),
+        ("The capital is القاهرة الكبرى today.", "und", ("", "ltr")),
+        ("北京的阿拉伯语是 بكين", "und", ("", "ltr")),
         ("The word سلام means peace.", "en", ("en", "ltr")),
         ("北京", "zh", ("zh", "ltr")),
         ("x", '"><b>', ("", "ltr")),
@@ -94,6 +99,22 @@ def test_marks_cover_whole_clusters(text, spans, marks):
 def test_language_and_direction(text, lang, expected):
     [(_, attributes)] = Parsed(marked_html(text, [], lang)).tags
     assert (attributes["lang"], attributes["dir"]) == expected
+
+
+def test_each_line_has_its_own_direction_and_a_mark_may_cross_them():
+    text = "It is a long line in plain English.\nيعمل على Microsoft Windows.\n\n42"
+    shown = Parsed(marked_html(text, [(27, 40)]))
+    assert [one["dir"] for tag, one in shown.tags if tag == "div"] == ["ltr", "rtl"]
+    assert shown.text == text and shown.marks == ["English.\n", "يعمل"]
+
+
+@pytest.mark.parametrize("view", [printed, Result._repr_html_, Result.to_html])
+def test_every_view_shows_a_kind_and_a_source_where_there_is_one(view):
+    plain = result("In 1942.", 3, 7, "In 1937.")
+    span = replace(plain.spans[0], kind="contradicted", source="kb/bridge.txt")
+    full = view(replace(plain, spans=[span]))
+    assert all(part in full for part in ("contradicted", "In 1937.", "kb/bridge.txt"))
+    assert not any(word in view(plain) for word in ("Kind", "kind:", "Source", "source:", "None"))
 
 
 def test_a_notebook_shows_question_marks_probability_and_evidence():

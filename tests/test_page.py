@@ -12,8 +12,8 @@ from halluspan.page import open_page, single_page
 from halluspan.text import printable
 
 
-def written(path, highlights):
-    with open_page(path) as add:
+def written(path, highlights, **about):
+    with open_page(path, **about) as add:
         for shown in highlights:
             add(shown)
     return path.read_text(encoding="utf-8")
@@ -39,22 +39,31 @@ def test_the_summary_counts_by_language(tmp_path):
         ],
     )
     rows = page.split("</table>")[0].split("<tr>")[1:]
-    assert [Parsed(row).nodes for row in rows] == [
+    assert [[node for node in Parsed(row).nodes if node.strip()] for row in rows] == [
         ["Language", "Answers", "Flagged", "Share flagged", "Only guessing", "Not checked"],
         ["All", "5", "2", "66.7%", "1", "2"],
+        ["Not given", "1", "0", "–", "0", "1"],
         ["ar", "1", "1", "100.0%", "0", "0"],
         ["en", "3", "1", "50.0%", "1", "1"],
-        ["Not given", "1", "0", "–", "0", "1"],
     ]
 
 
 def test_the_likeliest_errors_come_first_and_ties_keep_their_order(tmp_path):
     shown = [Highlight(Record("#failed"), error="no reply")]
+    shown += [Highlight(Record("#guess"), score=1, guessing=True)]
     shown += [Highlight(Record(f"#{n} 北京"), score=n % 3 / 2) for n in range(45)]
     page = written(tmp_path / "page.html", shown)
     order = [f"#{n} 北京" for first in (2, 1, 0) for n in range(first, 45, 3)]
-    assert [node for node in Parsed(page).nodes if node[0] == "#"] == [*order, "#failed"]
+    assert [node for node in Parsed(page).nodes if node[0] == "#"] == [*order, "#guess", "#failed"]
     assert page.count("<section>") == page.count("</section>") == 3
+
+
+def test_it_names_its_input_and_detector_and_explains_the_score(tmp_path):
+    page = written(tmp_path / "page.html", [], input="a.csv", detector="grounded", evidence=None)
+    nodes = [node for node in Parsed(page).nodes if node.strip()]
+    assert nodes[0] == "Likely hallucinations in a.csv" and "Evidence" not in nodes
+    assert nodes[nodes.index("Input") :][:4] == ["Input", "a.csv", "Detector", "grounded"]
+    assert "chance that it holds an error" in page
 
 
 def test_the_context_is_folded_with_its_evidence_marked_in_place():
@@ -72,12 +81,12 @@ def test_every_field_stays_text_and_nothing_is_loaded(tmp_path):
     def parsed(text):
         record = Record(text, text, text, id=text, lang=text)
         shown = Highlight(record, [Span(0, len(text), text, 0.9, text, 0, len(text))], error=text)
-        return Parsed(written(tmp_path / "page.html", [shown]))
+        return Parsed(written(tmp_path / "page.html", [shown], input=text, detector=text))
 
     tricky = parsed(TRICKY)
     tags = [[tag for tag, _ in one.tags if tag != "span"] for one in (tricky, parsed("abc"))]
     assert tags[0] == tags[1] and "script" not in tags[0]
-    assert tricky.text.count(printable(TRICKY)) == 9
+    assert tricky.text.count(printable(TRICKY)) == 12
     assert not any({"src", "href"} & set(attributes) for _, attributes in tricky.tags)
 
 
@@ -99,7 +108,7 @@ def test_an_unfinished_page_leaves_the_old_one(tmp_path):
     with pytest.raises(KeyboardInterrupt), open_page(path) as add:
         add(Highlight(Record("new")))
         raise KeyboardInterrupt
-    assert "Not checked: no reply" in before and before.endswith("</html>\n")
+    assert "Not checked: no reply" in before and before.endswith("</html>")
     assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [before]
 
 

@@ -10,12 +10,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import regex
 
 from halluspan.data.records import NO_LANGUAGE, Record, Span
-from halluspan.text import GRAPHEME, printable
+from halluspan.text import GRAPHEME, WORD, printable
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
@@ -27,13 +28,16 @@ _TERMINAL_CLUSTER = regex.compile(
 )
 """A bracket or a change of style stops Arabic letters from joining, so their words stay whole."""
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
-_LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
+_LETTER = regex.compile(r"\p{L}")
+_LINE = regex.compile(r"[^\n]*\n|[^\n]+")
 _RIGHT_TO_LEFT_LANGUAGES = ("ar", "fa", "he", "ps", "ur")
 
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _FAINT = "opacity:.7;font-size:.85em"
 _CELL = "padding:.2em .8em;text-align:start;vertical-align:baseline;border-top:1px solid #8884"
 _GUESSING = "No context, so the detector is only guessing."
+_DETAILS = {"kind": "Kind", "evidence": "Nearest evidence", "source": "Source"}
+"""What only some spans have."""
 
 Mark = tuple[int, int, float]
 """Start, end and probability."""
@@ -59,7 +63,8 @@ class Highlight:
         question = _block(record.question, record.lang, "font-weight:600")
         marks = self._marks(_CLUSTER)
         answer = _block(record.answer, record.lang, "margin:.3em 0", marks)
-        edge = "border-left:4px solid #e55" if self.spans else ""
+        edge = "border-left:4px solid #e55" if self.spans and not self.guessing else ""
+        edge = "border-style:dashed;background:#8881" if self.error else edge
         return (
             f'<div class="{_NO_MATH}" style="margin:1em 0;padding:.6em 1em;overflow-x:auto;'
             f'border:1px solid #8886;border-radius:6px;{edge}">'
@@ -89,8 +94,9 @@ class Highlight:
         for span, (start, end, _) in zip(self.spans, marks, strict=True):
             place = f"  {span.probability:.2f}  {span.start}-{span.end}  "
             yield Text.assemble(place, (_one_line(text[start:end]), "red"))
-            if span.evidence:
-                yield Text.assemble(("        nearest evidence: ", "dim"), _one_line(span.evidence))
+            for field, label in _DETAILS.items():
+                if value := getattr(span, field):
+                    yield Text.assemble((f"        {label.lower()}: ", "dim"), _one_line(value))
 
     def _marks(self, cluster: regex.Pattern[str]) -> list[Mark]:
         marks = [(span.start, span.end, span.probability) for span in self.spans]
@@ -105,13 +111,18 @@ class Highlight:
     def _table(self, marks: Sequence[Mark]) -> str:
         if not self.spans:
             return ""
-        lang, cited = self.record.lang, any(span.evidence for span in self.spans)
-        header = ["Span", "Offsets", "Probability"] + ["Nearest evidence"] * cited
+        lang = self.record.lang
+        details = [field for field in _DETAILS if any(getattr(s, field) for s in self.spans)]
+        header = ["Span", "Offsets", "Probability", *(_DETAILS[field] for field in details)]
         rows = ["".join(f'<th style="{_CELL}">{name}</th>' for name in header)]
         for span, (start, end, _) in zip(self.spans, marks, strict=True):
             offsets = f'<span style="white-space:nowrap">{span.start}–{span.end}</span>'
-            cells = [_block(self.record.answer[start:end], lang), offsets]
-            cells += [f"{span.probability:.2f}"] + [_block(span.evidence or "", lang)] * cited
+            cells = [
+                _block(self.record.answer[start:end], lang),
+                offsets,
+                f"{span.probability:.2f}",
+            ]
+            cells += [_block(getattr(span, field) or "", lang) for field in details]
             rows.append("".join(f'<td style="{_CELL}">{cell}</td>' for cell in cells))
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         return f'<table style="border-collapse:collapse;font-size:.85em;margin:0">{body}</table>'
@@ -124,7 +135,7 @@ class Highlight:
         cited = {(span.evidence_start or 0, span.evidence_end or 0) for span in self.spans}
         blocks, start = [], 0
         for passage in context.split("\n\n"):
-            marks = _within([(left - start, right - start) for left, right in cited], passage)
+            marks = [(left - start, right - start, 1.0) for left, right in cited]
             blocks.append(_block(passage, lang, "margin:.6em 0", marks, _as_evidence))
             start += len(passage) + len("\n\n")
         return f"<details><summary>Context</summary>{''.join(blocks)}</details>"
@@ -132,7 +143,8 @@ class Highlight:
 
 def marked_html(text: str, spans: Iterable[Sequence[int]], lang: str = NO_LANGUAGE) -> str:
     """`text` as a block of HTML with its (start, end) spans marked. They may overlap."""
-    return _block(text, lang, marks=_widened(text, _within(spans, text), _CLUSTER))
+    marks = _within([(start, end, 1.0) for start, end in spans], text)
+    return _block(text, lang, marks=_widened(text, marks, _CLUSTER))
 
 
 def _as_span(inner: str, probability: float) -> str:
@@ -153,21 +165,27 @@ def _block(
     marks: Sequence[Mark] = (),
     draw: Callable[[str, float], str] = _as_span,
 ) -> str:
-    inner = "".join(
-        escaped(piece) if probability is None else draw(escaped(piece), probability)
-        for piece, probability in _pieces(text, marks)
-    )
+    whole, inner, start = _direction(text, lang), "", 0
+    for direction, lines in groupby(_LINE.findall(text), lambda one: _direction(one, lang, whole)):
+        run = "".join(lines)
+        own = _within([(left - start, right - start, p) for left, right, p in marks], run)
+        drawn = "".join(
+            escaped(piece) if probability is None else draw(escaped(piece), probability)
+            for piece, probability in _pieces(run, own)
+        )
+        inner += drawn if direction == whole else f'<div dir="{direction}">{drawn}</div>'
+        start += len(run)
     code = lang if re.fullmatch("[A-Za-z-]+", lang) and lang != NO_LANGUAGE else ""
     return (
-        f'<div class="{_NO_MATH}" lang="{code}" dir="{_direction(text, lang)}" '
+        f'<div class="{_NO_MATH}" lang="{code}" dir="{whole}" '
         'style="white-space:pre-wrap;overflow-wrap:break-word;text-align:start;line-height:1.7;'
         f'{style}">{inner}</div>'
     )
 
 
-def _within(spans: Iterable[Sequence[int]], text: str) -> list[Mark]:
-    marks = [(max(start, 0), min(end, len(text)), 1.0) for start, end in spans]
-    return [(start, end, probability) for start, end, probability in marks if start < end]
+def _within(marks: Iterable[Mark], text: str) -> list[Mark]:
+    cut = [(max(start, 0), min(end, len(text)), probability) for start, end, probability in marks]
+    return [(start, end, probability) for start, end, probability in cut if start < end]
 
 
 def _widened(text: str, marks: Sequence[Mark], cluster: regex.Pattern[str]) -> list[Mark]:
@@ -194,12 +212,20 @@ def _pieces(text: str, marks: Sequence[Mark]) -> Iterator[tuple[str, float | Non
     yield text[position:], None
 
 
-def _direction(text: str, lang: str) -> str:
-    """`dir="auto"` goes by the first letter, which in an Arabic answer is often a Latin name's."""
-    letters = len(_RIGHT_TO_LEFT.findall(text))
-    if letters and lang in _RIGHT_TO_LEFT_LANGUAGES:
+def _direction(text: str, lang: str, default: str = "ltr") -> str:
+    """`dir="auto"` goes by the first letter, which in an Arabic line is often a Latin name's.
+
+    Names, acronyms and numbers stand in any language, so the other words decide.
+    """
+    if not (first := _LETTER.search(text)):
+        return default
+    if not _RIGHT_TO_LEFT.search(text):
+        return "ltr"
+    opens = lang == NO_LANGUAGE and _RIGHT_TO_LEFT.match(first[0])
+    if opens or default == "rtl" or lang in _RIGHT_TO_LEFT_LANGUAGES:
         return "rtl"
-    return "rtl" if letters and letters > len(_LEFT_TO_RIGHT.findall(text)) else "ltr"
+    words = [word for word in WORD.findall(text) if word[0].isalpha() and word == word.lower()]
+    return "rtl" if 2 * len(list(filter(_RIGHT_TO_LEFT.match, words))) >= len(words) else "ltr"
 
 
 def escaped(text: str) -> str:
