@@ -9,7 +9,7 @@ from halluspan.files import PACKAGE
 ORDER = [
     "errors", "files", "settings", "progress", "data", "text", "metrics", "io", "datasets",
     "backbone", "features", "probe", "highlight", "page", "result", "detector", "evidence", "batch",
-    "report", "experiment", "server", "bench", "cli",
+    "report", "experiment", "api", "server", "bench", "cli",
 ]  # fmt: skip
 SOURCES = [path for path in sorted(PACKAGE.rglob("*.py")) if not path.name.startswith("__m")]
 

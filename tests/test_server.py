@@ -5,13 +5,15 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from unittest.mock import Mock
 
 import pytest
+from test_highlight import Parsed
 
 from halluspan import Record
 from halluspan.batch.job import Job
@@ -19,9 +21,10 @@ from halluspan.bench import serving
 from halluspan.cli.serve import _listen, serve
 from halluspan.datasets.sample import load_sample
 from halluspan.errors import HalluspanError
+from halluspan.features.activations import BEFORE_BATCH
 from halluspan.io.readers import read_records
 from halluspan.io.table_writers import json_text
-from halluspan.server import BATCH_RECORDS, Backlog
+from halluspan.server import BATCH_RECORDS, LANES, Lane
 
 QUEUE = 8
 FLAGS = "--threshold 0.01 --precision fp32 --max-body 30000 --max-records 6 --max-characters 500"
@@ -29,6 +32,7 @@ WATCHED = """
 import json, pathlib, time
 from halluspan import Detector, server
 from halluspan.cli import main
+from halluspan.features.activations import BEFORE_BATCH
 
 def held(function):
     def waiting(*given, **options):
@@ -42,6 +46,13 @@ def stream(self, records, real=held(Detector.stream), **options):
         print(json.dumps([record.id for record in records]), file=file)
     if any(record.answer == "fail" for record in records):
         raise RuntimeError("broken")
+    try:
+        while records[0].id == "endless":
+            BEFORE_BATCH.get()()
+            time.sleep(0.01)
+    except Exception:
+        pathlib.Path("stopped").touch()
+        raise
     return real(self, records, **options)
 
 Detector.load, Detector.stream, server.UPLOAD_SECONDS = held(Detector.load), stream, 2
@@ -133,20 +144,20 @@ def started(detector, folder, port):
 
 
 @pytest.fixture(scope="module")
-def server(tiny_detector, tmp_path_factory):
-    with started(tiny_detector, tmp_path_factory.mktemp("server"), 0) as server:
+def server(tiny_grounded, tmp_path_factory):
+    with started(tiny_grounded, tmp_path_factory.mktemp("server"), 0) as server:
         said = server.process.stdout.readline().decode()
         server.port = int(said.removeprefix("Serving at http://127.0.0.1:"))
         yield server
 
 
 @pytest.fixture
-def detect(tiny_detector, tmp_path):
+def detect(tiny_grounded, tmp_path):
     """What `halluspan detect` writes for a file with this body."""
 
     def detect(body):
         (tmp_path / "in.json").write_bytes(encoded(body))
-        job = Job(tiny_detector, threshold=0.01, precision="fp32")
+        job = Job(tiny_grounded, threshold=0.01, precision="fp32")
         done = job.run(read_records(tmp_path / "in.json"))
         return [json.loads(json_text(line)) for _, line in done]
 
@@ -156,10 +167,10 @@ def detect(tiny_detector, tmp_path):
 def test_a_record_or_a_list_gets_what_detect_writes(server, detect):
     body = r"""[
         {"model_input": "متى؟", "model_output_text": "في 1942.", "lang": "AR", "contexts": ["a b"]},
-        {"Answer": 1.50, "id": 1, "context": NaN, "cost": Infinity},
+        {"Answer": 1.50, "id": 1, "context": "2.50", "question": NaN, "cost": Infinity},
         {"answer": "a \ud800 \u0000", "id": "\udfff", "context": "b \ud800"},
         {"messages": [{"role": "user", "content": "When?"}, {"role": "assistant", "content": "9"}]},
-        {"answer": ""},
+        {"answer": "", "context": "In 1937."},
         {"answer": "In 1942.", "evidence_error": "no reply"}
     ]""".encode("utf-8-sig")
     lines = server.ask(body).data
@@ -194,9 +205,10 @@ def test_a_request_names_no_file_model_or_source(server, tmp_path):
         ([row("a"), {"question": "When?"}], 422, "record 2: the answer is missing"),
         ({"\ud800": 1}, 422, "the answer is missing"),
         (b'{"answer": NaN}', 422, "the answer is null"),
+        ({"Answer": "a", "ANSWER": "b"}, 422, "could be the answer"),
         ({"answer": ["a"]}, 422, "must be text"),
         ([row("a"), row("a")], 422, "the id 'a' repeats"),
-        ([row(n) for n in range(7)], 413, "6 records (--max-records)"),
+        ([row(n) for n in range(7)], 413, "6 records"),
         ([row(n, "a" * 251) for n in range(2)], 413, "500 characters"),
         (b" " * 3_000_000, 413, "30,000 bytes"),
     ],
@@ -206,6 +218,7 @@ def test_a_bad_request_is_told_why_while_the_model_is_busy(server, body, status,
     with server.busy():
         refused = server.ask(body)
         assert refused.status == status and cause in refused.data["detail"]
+        assert "--" not in refused.data["detail"]
         assert server.ask(path="/healthz").status == 200
 
 
@@ -213,8 +226,53 @@ def test_a_body_is_refused_before_it_has_all_arrived(server):
     chunk = b"8000\r\n" + b" " * 0x8000 + b"\r\n"
     assert server.ask(chunk, headers={"Transfer-Encoding": "chunked"}).status == 413
     assert server.ask(b"[", headers={"Content-Length": "30001"}).status == 413
-    assert server.ask(b"[", headers={"Content-Length": "2"}).status == 408
     assert server.ask(iter([b"[", b" " * 29_998, b"]"])).data == []
+
+
+def test_a_connection_that_stalls_is_closed(server):
+    """The server waits 2 s here. Without its own limit, each of these would stay open for ever."""
+    post = b"POST /v1/detect HTTP/1.1\r\nHost: a\r\n"
+    stalls = {
+        b"": b"",
+        post: b"",
+        post + b"Content-Length: 2\r\n\r\n[": b"408",
+        post + b"Content-Length: 2\r\n\r\n[]": b"200",
+        post + b"Content-Length: 30001\r\n\r\n[": b"413",
+    }
+    connections = [socket.create_connection(("127.0.0.1", server.port), 120) for _ in stalls]
+    with server.busy():  # a request that has arrived may wait for longer
+        for connection, sent in zip(connections, stalls, strict=True):
+            connection.sendall(sent)
+        for connection, status in zip(connections, stalls.values(), strict=True):
+            if status in (b"200", b"413"):
+                connection.recv(1, socket.MSG_PEEK)
+                connection.sendall(b"P")  # more of it ends uvicorn's own wait on an idle one
+        for connection, status in zip(connections, stalls.values(), strict=True):
+            with connection, connection.makefile("rb") as said:
+                assert said.read()[9:12] == status
+
+
+def test_a_record_with_no_evidence_is_checked_only_on_request(server):
+    rows = [{"answer": "In 1942."}, row("b"), {"answer": "In 1942.", "context": "-"}]
+    first, checked, last = server.ask(rows).data
+    for line in (first, last):
+        assert line["score"] is line["flagged"] is line["spans"] is line["hard_labels"] is None
+        assert "no context" in line["evidence_error"] and "--" not in line["evidence_error"]
+    assert checked == server.ask(row("b")).data and checked["flagged"]
+    guessed = server.ask(rows, "/v1/detect?guess=True").data
+    assert [(line["guessing"], line["flagged"]) for line in guessed] == [
+        (guessing, True) for guessing in (True, False, True)
+    ]
+
+
+def test_a_long_record_keeps_no_short_one_waiting_and_stops_with_its_client(server):
+    (server.folder / "batches").write_text("")
+    long = server.send(row("endless", "a" * 500) | {"context": "word " * 5000})
+    until(server.batches)
+    assert server.ask(row("short")).data["id"] == "short"
+    assert not (server.folder / "stopped").exists()
+    long.close()
+    until((server.folder / "stopped").exists)
 
 
 def test_callers_share_a_batch_and_a_full_queue_says_when_to_retry(server, detect):
@@ -258,18 +316,28 @@ def test_a_client_that_has_gone_costs_no_work(server):
     assert server.batches() == [["first"], ["stays"]]
 
 
-def test_the_examples_of_the_openapi_page_work(server):
-    operation = server.ask(path="/openapi.json").data["paths"]["/v1/detect"]["post"]
-    one, several = operation["requestBody"]["content"]["application/json"]["examples"].values()
-    assert server.ask(one["value"]).data["guessing"] is False
-    assert [line["id"] for line in server.ask(several["value"]).data] == [1, "b"]
+def test_the_page_shows_the_fields_the_errors_and_a_real_reply_and_loads_nothing(server):
+    api = server.ask(path="/openapi.json").data
+    operation = api["paths"]["/v1/detect"]["post"]
+    line = server.ask(operation["requestBody"]["content"]["application/json"]["example"]).data
+    assert line == operation["responses"]["200"]["content"]["application/json"]["example"]
+    result, span = (api["components"]["schemas"][name]["properties"] for name in ("Result", "Span"))
+    assert set(result) == set(server.ask({"answer": "a"}).data) == {*line, "evidence_error"}
+    assert set(span) == set(line["spans"][0]) >= {"kind", "evidence", "source"}
+    for path in ("/", "/docs"):
+        with closing(server.send(path=path)) as connection:
+            page = Parsed(connection.getresponse().read().decode())
+        assert json.dumps(line, indent=2) in page.nodes and "30,000 bytes" in page.text
+        assert {"answer", "context", *result, *span, "413", "422", "503"} <= set(page.nodes)
+        links = {one.get("src") or one.get("href") for _, one in page.tags}
+        assert links == {None, "data:,", "openapi.json"}
 
 
-def test_it_is_healthy_once_loaded_and_finishes_its_requests_on_sigterm(tiny_detector, tmp_path):
+def test_it_is_healthy_once_loaded_and_finishes_its_requests_on_sigterm(tiny_grounded, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (tmp_path / "hold").touch()
-    with started(tiny_detector, tmp_path, port) as server:
+    with started(tiny_grounded, tmp_path, port) as server:
         assert until(lambda: server.ask(path="/healthz")).status == 503
         (tmp_path / "hold").unlink()
         until(lambda: server.ask(path="/healthz").status == 200)
@@ -288,21 +356,63 @@ def test_it_is_healthy_once_loaded_and_finishes_its_requests_on_sigterm(tiny_det
 
 
 def test_a_long_list_takes_turns_with_later_requests():
-    backlog, seen = Backlog(), []
+    lane, seen = Lane(), []
 
     def check(records):
         seen.append([record.id for record in records])
         return [Mock() for _ in records]
 
-    backlog.add([Record("a", id=n) for n in range(3 * BATCH_RECORDS)])
-    backlog.work(check)
-    backlog.add([Record("a", id="x"), Record("a", id="y")])
-    backlog.work(check)
+    lane.add([Record("a", id=n) for n in range(3 * BATCH_RECORDS)])
+    lane.work(check)
+    lane.add([Record("a", id="x"), Record("a", id="y")])
+    lane.work(check)
     assert seen[0] == list(range(BATCH_RECORDS))
     assert seen[1][:4] == [BATCH_RECORDS, "x", BATCH_RECORDS + 1, "y"]
 
 
-def test_mistakes_are_named_before_the_model_loads(tiny_detector, monkeypatch):
+def test_a_lane_pauses_for_the_one_ahead():
+    long, order = Lane([short := Lane()]), []
+    begun, pausing = threading.Event(), threading.Event()
+
+    def check(records):
+        if records[0].id == "long":
+            short.add([Record("a", id="short")])
+            pool.submit(short.work, check)
+            begun.wait()
+            pausing.set()
+            BEFORE_BATCH.get()()
+        else:
+            begun.set()
+            pausing.wait()
+            time.sleep(0.01)  # lets a lane that did not pause run on
+        order.append(records[0].id)
+        return [Mock()]
+
+    long.add([Record("a", id="long")])
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(long.work, check).result()
+    assert order == ["short", "long"]
+
+
+@pytest.mark.parametrize(("gone", "batches"), [(0, [[0, 1], [2]]), (1, [[0, 1], [0], [2]])])
+def test_a_batch_is_begun_again_only_if_most_of_it_has_gone(gone, batches):
+    lane, seen = Lane(), []
+
+    def check(records):
+        seen.append([record.id for record in records])
+        futures[gone].cancel()
+        BEFORE_BATCH.get()()
+        return [Mock(as_json=lambda record=record: record.id) for record in records]
+
+    futures = lane.add([Record("a" * size, id=n) for n, size in enumerate([1, LANES[-1], 1])])
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(2):
+            pool.submit(lane.work, check).result()
+    assert seen == batches
+    assert [future.result(0) for future in futures if not future.cancelled()] == [1 - gone, 2]
+
+
+def test_mistakes_are_named_before_the_model_loads(tiny_grounded, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for options, cause in [
             ({}, "already in use.*--port"),
@@ -310,7 +420,7 @@ def test_mistakes_are_named_before_the_model_loads(tiny_detector, monkeypatch):
             ({"column": ["anser=reply"]}, "Unknown field"),
         ]:
             with pytest.raises(HalluspanError, match=cause):
-                serve(port=taken.getsockname()[1], detector=tiny_detector, **options)
+                serve(port=taken.getsockname()[1], detector=tiny_grounded, **options)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(HalluspanError, match=r'pip install "\.\[serve\]"'):
         serve()
@@ -323,8 +433,8 @@ def test_a_host_beyond_loopback_gets_a_notice(monkeypatch, caplog, host, notices
     assert caplog.text.count("no authentication") == notices
 
 
-def test_the_benchmark_compares_a_real_server_with_detect(tiny_detector):
-    report = serving.measure(tiny_detector, load_sample()[30:40], repeats=1)
+def test_the_benchmark_compares_a_real_server_with_detect(tiny_grounded):
+    report = serving.measure(tiny_grounded, load_sample()[30:40], repeats=1)
     rates = report["records_per_second_serve"] / report["records_per_second_detect"]
     assert report["share_of_detect_rate"] == pytest.approx(rates)
     assert report["latency_median_ms"] < report["latency_p95_ms"]

@@ -37,9 +37,10 @@ def serve(
     from halluspan.server import Limits, Server
 
     job = Job(detector, threshold=threshold, precision=precision)
-    server = Server(Limits(max_body, max_records, max_characters, max_queue), parse_columns(column))
+    limits = Limits(max_body, max_records, max_characters, max_queue)
+    server = Server(job, limits, parse_columns(column))
     with _listen(host, port) as listener:
-        server.run(listener, job)
+        server.run(listener)
 
 
 def _listen(host: str, port: int) -> socket.socket:
