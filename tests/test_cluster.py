@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,7 @@ from halluspan.datasets.sample import load_sample
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.store import FeatureStore
+from halluspan.probe.saved import Probe
 
 ray = pytest.importorskip("ray")
 
@@ -137,6 +139,16 @@ def test_a_worker_outside_the_shared_cache_says_so(encoder, tmp_path):
     backbone = cluster._Backbone.of(FeatureConfig(backbone=encoder))
     with pytest.raises(HalluspanError, match=r"cannot see .* HALLUSPAN_CACHE"):
         cluster._storing(backbone, tmp_path / "unseen", Path.read_bytes, "cpu")
+
+
+def test_a_worker_guesses_only_if_asked(tiny_grounded):
+    probe = Probe.load(tiny_grounded)
+    start = partial(
+        cluster._detecting, probe, cluster._Backbone.of(probe.config.features), None, None
+    )
+    assert start(True, Path.read_bytes, "cpu")([Record("Yes.")])[0].guessing
+    with pytest.raises(InputError, match="no context"):
+        start(False, Path.read_bytes, "cpu")([Record("Yes.")])
 
 
 def test_long_records_make_short_shards(tmp_path):

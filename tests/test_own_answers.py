@@ -102,6 +102,22 @@ def test_guesses_are_calibrated_only_on_request(timid):
     assert calibrate_detector(rows, timid, guess=True)[1]["after"]["answer_recall"] > 0.5
 
 
+def test_the_command_calibrates_guesses_with_evidence_none(timid, tiny_grounded, tmp_path):
+    pd.DataFrame(verdicts(20, 0)).drop(columns="context").to_csv(tmp_path / "in.csv", index=False)
+    command = (
+        "calibrate",
+        tmp_path / "in.csv",
+        "-o",
+        tmp_path / "out",
+        "--detector",
+        tiny_grounded,
+    )
+    with pytest.raises(InputError, match="20 of 20 records"):
+        run(*command)
+    assert not (tmp_path / "out").exists()
+    assert "answer recall" in run(*command, "--evidence", "none")
+
+
 def test_too_little_data_gives_a_warning(timid, caplog):
     with caplog.at_level(logging.WARNING):
         calibrate_detector(verdicts(20, 0), timid)

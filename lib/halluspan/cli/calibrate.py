@@ -2,7 +2,8 @@
 
 import json
 import logging
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,6 +22,7 @@ def calibrate(
     output: OutputFolder,
     false_alarms: Annotated[float | None, option("--false-alarms RATE", _RATE)] = None,
     detector: DetectorName = None,
+    evidence: Annotated[Literal["none"] | None, option("--evidence", "Calibrate guesses.")] = None,
     as_json: AsJson = False,
     column: Column = None,
     skip_bad: SkipBad = False,
@@ -30,12 +32,14 @@ def calibrate(
     true or false in a column named wrong."""
     check_folder(output, files)
     folder = detector_folder(detector)
-    with open_inputs(files, column, skip_bad, encoding, needs_context=True) as inputs:
-        records = list(inputs)
+    with open_inputs(files, column, skip_bad, encoding, needs_context=not evidence) as inputs:
+        records = [replace(record, context="") if evidence else record for record in inputs]
 
     from halluspan.experiment.refit import calibrate_detector
 
-    calibrated, figures = calibrate_detector(records, folder, false_alarms=false_alarms)
+    calibrated, figures = calibrate_detector(
+        records, folder, false_alarms=false_alarms, guess=bool(evidence)
+    )
     calibrated.save(output)
     log.info("Saved %s. The refit's figures are cross-validated, grouped by question:", output)
     typer.echo(json.dumps(figures, indent=2) if as_json else figures_table(figures))
