@@ -110,7 +110,8 @@ def test_shards_keep_their_order_and_columns(run):
     table = pd.read_csv("new/out.csv")
     assert (list(table["id"]), list(table["n"])) == (IDS, list(range(6)))
     assert list(table["hard_labels"]) == ["[[0, 8]]"] * 6
-    assert Path("page.html").read_text(encoding="utf-8").count("<mark") == 6
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert page.count("2.</mark>") == 6 and "shards" in page
 
 
 def test_one_answer_is_highlighted_or_written(run):

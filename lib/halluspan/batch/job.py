@@ -160,14 +160,3 @@ class Job:
                 precision=self.precision,
                 guess=self.guess,
             )
-
-
-def as_given(record: Record) -> Retrieved:
-    """A record that `halluspan evidence` wrote as failed stays failed until it has a context."""
-    error = None if record.context else record.extra.get(ERROR_COLUMN)
-    return Retrieved(record, error=str(error) if error else None)
-
-
-def failed_line(found: Retrieved) -> Line:
-    empty = dict.fromkeys(("hard_labels", "soft_labels", "score", "flagged", "guessing", "spans"))
-    return {"id": found.record.id, "lang": found.record.lang, **empty, ERROR_COLUMN: found.error}

@@ -88,7 +88,9 @@ def detect(
 
     def rows(records: Iterable[Record], lines: Iterable[Line]) -> Generator[Line, None, None]:
         """On the way to the output, each is added to the page."""
-        with open_page(html) if html else nullcontext() as add:
+        read, name = ", ".join(map(str, files or ["the command line"])), detector or job.folder.name
+        about = {"input": read, "detector": name, "evidence": evidence, "threshold": threshold}
+        with open_page(html, **about) if html else nullcontext() as add:
             for record, line in zip(records, lines, strict=True):
                 if add:
                     add(_highlight(record, line))
