@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from halluspan.backbone.device import int8_works
+from halluspan.backbone.device import works
 from halluspan.backbone.hooks import HookBackend
 from halluspan.backbone.int8 import Int8Linear
 from halluspan.backbone.loading import load_model
@@ -57,7 +57,7 @@ def test_batched_and_single_results_agree(backbone, precision, tolerance, reques
     config = FeatureConfig(
         backbone=request.getfixturevalue(backbone), precision=precision, window=200
     )
-    if precision == "int8" and not int8_works():
+    if precision == "int8" and not works(Int8Linear):
         pytest.skip("this build of torch has no int8 operators")
     extractor = Extractor(config.changed(hooks=(*config.hooks, "hook_match")))
     for record, batched in zip(RECORDS, features(extractor, RECORDS), strict=True):
@@ -79,7 +79,7 @@ def test_an_encoders_hooks_read_what_they_name(encoder):
     assert len(extractor.reader.backend.model.encoder.layer) == 2  # the third is never run
 
 
-@pytest.mark.skipif(not int8_works(), reason="this build of torch has no int8 operators")
+@pytest.mark.skipif(not works(Int8Linear), reason="this build of torch has no int8 operators")
 def test_int8_is_close_to_fp32_both_ways_despite_an_outlier_channel():
     torch.manual_seed(0)
     plain, x, pull = torch.nn.Linear(256, 128), torch.randn(2, 9, 256), torch.randn(2, 9, 128)

@@ -9,6 +9,7 @@ import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
 
 from halluspan.backbone import checkpoint, device, int8
+from halluspan.backbone.int8 import Int8Linear
 from halluspan.errors import HalluspanError, InputError
 
 CPU = torch.device("cpu")
@@ -17,7 +18,7 @@ CPU = torch.device("cpu")
 @pytest.fixture(autouse=True)
 def forgetful():
     yield
-    for remembered in (device.int8_works, device._int8_is_faster, device._cuda_fault):
+    for remembered in (device.works, device._int8_is_faster, device._cuda_fault):
         remembered.cache_clear()
 
 
@@ -26,7 +27,7 @@ def test_without_int8_operators_auto_avoids_them_and_asking_says_why(monkeypatch
     def missing(*_):
         raise fault
 
-    device.int8_works.cache_clear()
+    device.works.cache_clear()
     monkeypatch.setattr(int8.Int8Matrix, "__init__", missing)
     assert device.pick_precision("auto", CPU) in ("fp32", "bf16")
     with pytest.raises(InputError, match="no working int8 operators"):
@@ -34,16 +35,18 @@ def test_without_int8_operators_auto_avoids_them_and_asking_says_why(monkeypatch
 
 
 def test_int8_that_runs_but_is_wrong_is_not_used(monkeypatch):
-    device.int8_works.cache_clear()
+    device.works.cache_clear()
     monkeypatch.setattr(int8.Int8Linear, "product", lambda self, x: x)
-    assert not device.int8_works()
+    assert not device.works(Int8Linear)
 
 
-@pytest.mark.skipif(not device.int8_works(), reason="this build of torch has no int8 operators")
+@pytest.mark.skipif(
+    not device.works(Int8Linear), reason="this build of torch has no int8 operators"
+)
 def test_an_unwritable_cache_does_not_stop_the_choice_of_precision(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path / "file" / "cache"))
-    monkeypatch.setattr(device.timeit, "timeit", lambda work, number: 1.0)
+    monkeypatch.setattr(device.timeit, "timeit", lambda work, **_: 1.0)
     device._int8_is_faster.cache_clear()
     assert device._int8_is_faster() is False
 

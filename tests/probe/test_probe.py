@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from halluspan.backbone.device import int8_works
+from halluspan.backbone.device import works
+from halluspan.backbone.int8 import Int8Linear
 from halluspan.data.records import LANGUAGES, Labels, Record
 from halluspan.datasets.contrast import load_cases
 from halluspan.datasets.registry import DATASETS, Dataset
@@ -108,7 +109,7 @@ def test_merged_adapters_equal_pefts(config):
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
 def test_adapters_train_and_survive_saving(config, precision, tmp_path):
-    if precision == "int8" and not int8_works():
+    if precision == "int8" and not works(Int8Linear):
         pytest.skip("this build of torch has no int8 operators")
     lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 1}
     config = config.changed(adapter=lora, features={"precision": precision})

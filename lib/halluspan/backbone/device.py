@@ -1,8 +1,10 @@
 """Choose the device and the fastest precision that it has."""
 
+import ctypes
 import logging
 import os
 import platform
+import time
 import timeit
 from contextlib import suppress
 from functools import cache, partial
@@ -11,11 +13,13 @@ from pathlib import Path
 import torch
 
 from halluspan.backbone.int8 import Int8Linear
+from halluspan.backbone.linear import FrozenLinear, PackedLinear
 from halluspan.errors import InputError
 from halluspan.files import cache_dir, digest, write_text
 from halluspan.settings import Precision
 
 log = logging.getLogger(__name__)
+_NAMES: dict[torch.dtype, Precision] = {torch.bfloat16: "bf16", torch.float32: "fp32"}
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -51,7 +55,7 @@ def is_out_of_memory(error: RuntimeError) -> bool:
 def pick_precision(wanted: Precision, device: torch.device) -> Precision:
     if wanted == "int8" and device.type != "cpu":
         raise InputError("int8 runs on the CPU only. Set HALLUSPAN_DEVICE=cpu, or use bf16.")
-    if wanted == "int8" and not int8_works():
+    if wanted == "int8" and not works(Int8Linear):
         raise InputError(
             f"This build of torch ({torch.__version__}) has no working int8 operators, as on "
             "macOS. Use the precision auto or fp32."
@@ -62,19 +66,24 @@ def pick_precision(wanted: Precision, device: torch.device) -> Precision:
         return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"
     if device.type != "cpu":
         return "fp32"
-    if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
-        return "bf16"
-    return "int8" if int8_works() and _int8_is_faster() else "fp32"
+    return "int8" if works(Int8Linear) and _int8_is_faster() else _NAMES[cpu_floats()]
+
+
+def cpu_floats() -> torch.dtype:
+    """The fastest floats of this processor, which also carry the values between int8 layers."""
+    has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.bfloat16 if has_bf16 else torch.float32
 
 
 @cache
 @torch.no_grad()
-def int8_works() -> bool:
+def works(layer: type[FrozenLinear], dtype: torch.dtype | None = None) -> bool:
     """oneDNN's operators are missing from some builds, and their signatures may change."""
+    dtype = dtype or cpu_floats()
     with torch.random.fork_rng(devices=[]):
         plain, x = torch.nn.Linear(64, 64), torch.randn(8, 64)
     try:
-        return bool((Int8Linear(plain)(x) - plain(x)).std() < 0.05 * plain(x).std())
+        return bool((layer(plain, dtype)(x.to(dtype)) - plain(x)).std() < 0.05 * plain(x).std())
     except (RuntimeError, AttributeError, TypeError):
         return False
 
@@ -83,19 +92,27 @@ def int8_works() -> bool:
 @torch.no_grad()
 def _int8_is_faster() -> bool:
     """Measured once per processor and remembered, because the answer is part of cache keys."""
-    note = cache_dir() / "precision" / digest(processor(), torch.__version__)[:16]
+    note = cache_dir() / "int8-is-faster" / digest(processor(), torch.__version__)[:16]
     with suppress(OSError):
-        if (known := note.read_bytes()) in (b"int8", b"fp32"):
-            return known == b"int8"
+        if (known := note.read_bytes()) in (b"True", b"False"):
+            return known == b"True"
     with torch.random.fork_rng(devices=[]):
-        plain, x = torch.nn.Linear(768, 3072), torch.randn(256, 768)
-    layers = (plain, Int8Linear(plain))
-    turns = [[timeit.timeit(partial(f, x + 0), number=1) for f in layers] for _ in range(9)]
-    fp32, int8 = map(min, zip(*turns, strict=True))
-    faster = 1.15 * int8 < fp32
+        plain, x = torch.nn.Linear(768, 3072), torch.randn(256, 768, dtype=cpu_floats())
+    layers = (PackedLinear(plain, x.dtype), Int8Linear(plain, x.dtype))
+    clock = partial(timeit.timeit, number=1, timer=time.process_time)  # other programs may be busy
+    turns = [[clock(partial(layer, x + 0)) for layer in layers] for _ in range(9)]
+    floats, int8 = map(min, zip(*turns, strict=True))
     with suppress(OSError):  # a cache that cannot be written costs a second measurement, no more
-        write_text(note, "int8" if faster else "fp32")
-    return faster
+        write_text(note, str(1.15 * int8 < floats))
+    return 1.15 * int8 < floats
+
+
+def keep_freed_memory() -> None:
+    """glibc would give each freed activation back to the system, and fault the next one in."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 2**25)
+        mallopt(trim_threshold, 2**30)
 
 
 def processor() -> str:

@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from halluspan.backbone.anatomy import FINAL_SCALE, anatomy_of, block_of, is_causal
 from halluspan.backbone.deberta import Deberta
+from halluspan.backbone.llama import Llama
 
 Listener = Callable[[str, torch.Tensor], None]
 """Gets a hook's name and its activation, whose first two sides are those of the batch's ids."""
@@ -45,7 +46,7 @@ class HookBackend:
 
     def __init__(self, model: nn.Module, names: list[str]) -> None:
         self.model, self.anatomy = model, anatomy_of(model)
-        self.causal, self.packs = is_causal(model), isinstance(model, Deberta)
+        self.causal, self.packs = is_causal(model), isinstance(model, Deberta | Llama)
         """If it packs, `read` takes windows of any lengths together, with no padding."""
         self._paths = {name: self.anatomy.path(name) for name in names}
         if FINAL_SCALE not in names or self.anatomy.ln_final.startswith("embeddings."):

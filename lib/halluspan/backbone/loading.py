@@ -1,6 +1,7 @@
 """From a checkpoint to a backend that is ready to run, in a precision and on a device."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,11 @@ from torch import nn
 
 from halluspan.backbone import deberta
 from halluspan.backbone.checkpoint import Checkpoint
+from halluspan.backbone.device import cpu_floats, keep_freed_memory, works
 from halluspan.backbone.hooks import Backend, HookBackend
-from halluspan.backbone.int8 import to_int8
+from halluspan.backbone.int8 import BLOCK, Int8Linear
+from halluspan.backbone.linear import PackedLinear, replace_linears
+from halluspan.backbone.llama import Llama
 from halluspan.backbone.scoring import ScoringBackend, is_scoring
 from halluspan.errors import InputError
 from halluspan.settings import Precision
@@ -29,6 +33,7 @@ def load_backend(
 ) -> Backend:
     """A backend for these hooks, and for windows of up to `window` tokens."""
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    dtype = cpu_floats() if precision == "int8" else dtype
     patterns = any(name.endswith("hook_pattern") for name in names)
     backend: HookBackend
     if any(map(is_scoring, names)):
@@ -42,22 +47,32 @@ def load_backend(
         )
     else:
         loaded = load_model(checkpoint.folder, torch.float32 if adapt else dtype, patterns)
+        if device.type == "cpu" and loaded.config.model_type == "llama" and not patterns:
+            loaded = Llama(loaded)
         backend = HookBackend(loaded, names)
     model = backend.model
     if adapt:
         adapt(model)
-    if precision == "int8":
-        to_int8(model)
+    if device.type == "cpu":
+        replace_linears(model, partial(_fastest, precision, dtype))
     for weight in model.parameters():
         if not weight.requires_grad:  # adapters in training stay in fp32
             weight.data = weight.data.to(dtype)
     model.to(device)
+    if device.type == "cpu":
+        keep_freed_memory()
     return backend
+
+
+def _fastest(precision: Precision, dtype: torch.dtype, layer: nn.Linear) -> nn.Module:
+    if precision == "int8" and not any(side % BLOCK for side in layer.weight.shape):
+        return Int8Linear(layer, dtype)
+    return PackedLinear(layer, dtype) if works(PackedLinear, dtype) else layer
 
 
 def load_model(
     folder: Path, dtype: torch.dtype = torch.float32, patterns: bool = False, logits: bool = False
-) -> nn.Module:
+) -> Any:
     """The frozen model, from transformers. It gives attention weights and logits only if asked."""
     import transformers
     from transformers.pytorch_utils import Conv1D

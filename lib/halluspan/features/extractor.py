@@ -11,7 +11,7 @@ import torch
 
 from halluspan.backbone import anatomy
 from halluspan.backbone.checkpoint import locate
-from halluspan.backbone.device import pick_device, pick_precision
+from halluspan.backbone.device import cpu_floats, pick_device, pick_precision
 from halluspan.backbone.lens import LensBackend
 from halluspan.backbone.loading import Adapt, load_backend
 from halluspan.data.records import Record
@@ -121,6 +121,7 @@ class Extractor:
     def arithmetic(self) -> str:
         """A hash of the model and of how it is read, whichever hooks are asked for."""
         model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
+        model += (str(cpu_floats()),)
         files = [*PACKAGE.glob("backbone/*.py"), PACKAGE / "features" / "activations.py"]
         return digest(model, repr(anatomy.ANATOMIES), source_digest(files))
 

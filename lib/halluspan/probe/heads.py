@@ -7,6 +7,8 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
+from halluspan.backbone.device import cpu_floats, works
+from halluspan.backbone.linear import PackedLinear
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.tokens import to_characters
 from halluspan.features.windows import Example
@@ -14,6 +16,7 @@ from halluspan.probe.config import HeadConfig
 
 PASS_TOKENS = 768
 """Padded answer tokens per pass, which bounds memory whatever a batch holds."""
+CACHED_VALUES = 2**19
 NOT_A_NUMBER = "The head gives NaN: a feature is NaN or infinite, or training has diverged."
 
 
@@ -129,19 +132,30 @@ class Head(nn.Module):
 
     def forward(self, rows: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         """Logits, one column per member."""
-        rows = rows.to(torch.float32, copy=True).sub_(self.mean).mul_(self.scale).clamp_(-6, 6)
+        rows = self._standardised(rows)
         weight = self.wide.weight
         if self.training:  # one mask per pass: one per token would cost more than the layer
             weight = weight * self.dropout(torch.ones_like(weight[:1]))
         wide = rows[:, : self.split]
         if self.mix is not None:  # scaled, or a few hundred small steps would hardly move it
             wide = (wide.unflatten(1, (self.blocks, -1)) * (10 * self.mix).softmax(0)).sum(1)
-        hidden = nn.functional.linear(wide, weight, self.wide.bias)
+        frozen = not self.training and not torch.is_grad_enabled()
+        if frozen and wide.is_cpu and works(PackedLinear, wide.dtype):
+            hidden = PackedLinear(self.wide, wide.dtype)(wide.contiguous()).float()
+        else:
+            hidden = nn.functional.linear(wide, weight.to(wide.dtype)).float() + self.wide.bias
         if self.narrow is not None:
-            hidden = hidden + self.narrow(rows[:, self.split :])
+            hidden = hidden + self.narrow(rows[:, self.split :].float())
         parts = self.dropout(hidden.relu()).chunk(len(self.members), dim=1)
         logits = [member(part, lengths) for member, part in zip(self.members, parts, strict=True)]
         return torch.column_stack(logits)
+
+    def _standardised(self, rows: torch.Tensor) -> torch.Tensor:
+        """On a CPU, a few rows at a time stay in its cache, and training uses its fast floats."""
+        dtype = cpu_floats() if rows.is_cpu and self.training else torch.float32
+        parts = rows.split(max(CACHED_VALUES // rows.shape[1], 1)) if rows.is_cpu else [rows]
+        scaled = ((part.float() - self.mean).mul_(self.scale).clamp_(-6, 6) for part in parts)
+        return torch.cat([part.to(dtype) for part in scaled])
 
     def predict(self, example: Example, activations: torch.Tensor) -> np.ndarray:
         """One probability per character of the answer."""
