@@ -25,9 +25,3 @@ def load(split: Split) -> list[Record]:
         name = f"{original.id}-corrected"
         records.append(replace(original, id=name, answer=answer, labels=Labels(), extra={}))
     return records
-
-
-if __name__ == "__main__":
-    from export import export
-
-    export("corrected")

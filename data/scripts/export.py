@@ -1,26 +1,24 @@
-"""Write a registered dataset as plain JSON Lines: `python data/scripts/export.py NAME [FOLDER]`.
+"""What the scripts here share: writing each split of a set as a plain JSON Lines file."""
 
-Each split goes to a file of its own, by default in `data/made`, which git ignores.
-"""
-
+import argparse
 import json
 from pathlib import Path
 
-from halluspan.datasets.registry import dataset
-from halluspan.files import CHECKOUT, write_text
+from halluspan.datasets.registry import Loader
+from halluspan.files import write_text
 from halluspan.io.writers import record_row
 
+MADE = Path(__file__).resolve().parents[1] / "made"
+"""Git ignores it, since most of these sets hold other people's text."""
 
-def export(name: str, folder: Path = CHECKOUT / "data" / "made") -> None:
+
+def export(name: str, load: Loader) -> None:
+    parser = argparse.ArgumentParser(description=f"Write the set {name} as JSON Lines.")
+    parser.add_argument("folder", nargs="?", type=Path, default=MADE, help=f"default: {MADE}")
+    folder = parser.parse_args().folder
     for split in ("train", "test"):
-        if records := dataset(name).load(split):
+        if records := load(split):
             path = folder / f"{name}.{split}.jsonl"
             rows = (json.dumps(record_row(record), ensure_ascii=False) for record in records)
             write_text(path, "".join(f"{row}\n" for row in rows))
             print(f"{path}: {len(records):,} answers")
-
-
-if __name__ == "__main__":
-    import typer
-
-    typer.run(export)

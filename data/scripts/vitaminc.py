@@ -72,9 +72,3 @@ def _plain(text: str) -> str:
 
 def _joined(text: str) -> str:
     return _LOOSE.sub("", text).replace("``", '"').replace("''", '"')
-
-
-if __name__ == "__main__":
-    from export import export
-
-    export("vitaminc")
