@@ -174,13 +174,15 @@ def test_a_cache_that_cannot_be_written_gives_one_notice(chat, ddg, quick, tmp_p
     assert notice.startswith(f"{quick}: the cache cannot be written")
 
 
-def test_the_released_cache_is_read_with_no_request(quick, monkeypatch):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures/released/evidence-cache", quick)
+@pytest.mark.parametrize("release", ["32d9214", "ddc4f81"])
+def test_the_released_cache_is_read_with_no_request(quick, monkeypatch, release):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/released" / release / "cache", quick)
     run = json.loads((quick / "run.json").read_bytes())
     monkeypatch.delattr(Service, "_persist")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     record = Record(**run["record"])
-    assert llm.LlmPlanner().plan(record) == (tuple(run["claims"]), tuple(run["queries"]))
+    if release == "32d9214":  # it also holds replies under the default address
+        assert llm.LlmPlanner().plan(record) == (tuple(run["claims"]), tuple(run["queries"]))
 
     monkeypatch.setenv("OPENAI_BASE_URL", run["servers"]["llm"])
     monkeypatch.setattr(duckduckgo.Duckduckgo, "search_url", run["servers"]["duckduckgo"])
