@@ -2,8 +2,8 @@
 
 - Relative positions are projected once, at load. So adapters change what a query or key makes
   of content, and leave positions as they were.
-- The bias depends on a distance alone, so a strided view of it replaces the gather, and fused
-  attention takes it as a mask.
+- The bias depends on a distance alone, so a strided view of it replaces the gather. Fused attention
+  takes it as a mask, except in bf16 on a CPU, where plain products take a third of the time.
 - Windows go through the linear layers as one row, with no padding.
 - The weights stay mapped from disk, and transformers is never imported: that takes seconds.
 
@@ -86,12 +86,26 @@ class Block(nn.Module):
         return self.output.LayerNorm(self.output.dense(gelu(self.intermediate.dense(x))) + x)
 
     def _attend(self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-        bias = _by_distance(query, self.position_keys)
-        bias += _by_distance(key, self.position_queries).mT
-        mixed = scaled_dot_product_attention(
-            query[None], key[None], value[None], bias[None], scale=self.scale
-        )
-        return mixed[0].transpose(0, 1)
+        query, key = query.contiguous(), key.contiguous()
+        bias = _Transposed.apply(_by_distance(key, self.position_queries))
+        bias += _by_distance(query, self.position_keys)
+        if query.is_cpu and query.dtype == torch.bfloat16:
+            scores = bias.baddbmm_(query, key.mT, alpha=self.scale)
+            return (scores.softmax(-1) @ value.contiguous()).transpose(0, 1)
+        inputs = (query[None], key[None], value[None], bias[None])
+        return scaled_dot_product_attention(*inputs, scale=self.scale)[0].transpose(0, 1)
+
+
+class _Transposed(torch.autograd.Function):
+    """Copying a transposed matrix is three times as fast as computing with it, both ways."""
+
+    @staticmethod
+    def forward(ctx: Any, x: torch.Tensor) -> torch.Tensor:
+        return x.mT.contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, *grads: torch.Tensor) -> torch.Tensor:
+        return grads[0].mT.contiguous()
 
 
 def _by_distance(vectors: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
@@ -103,8 +117,8 @@ def _by_distance(vectors: torch.Tensor, positions: torch.Tensor) -> torch.Tensor
     for rows in vectors.split(BAND, dim=1):
         count = rows.shape[1]
         scores = rows @ positions[..., middle - count + 1 : middle + length + 1].to(rows.dtype)
-        shifted = scores.flatten(1)[:, count - 1 : -1].unflatten(1, (count, length + count - 1))
-        bands.append(shifted[..., :length])
+        strides = (scores.stride(0), scores.stride(1) - 1, 1)
+        bands.append(scores.as_strided((len(rows), count, length), strides, count - 1))
         middle -= count
     return torch.cat(bands, dim=1)
 
