@@ -76,7 +76,7 @@ def test_attention_shares_are_those_of_the_models_own_weights(config):
 def test_adapters_reach_every_family(config):
     extractor = Extractor(config, adapt=partial(adapters.attach, AdapterConfig(layers=(1,))))
     extractor.activations([extractor.prepare(RECORDS[0])])[0].square().sum().backward()
-    ups = [w for n, w in extractor.reader.backend.model.named_parameters() if "lora_B" in n]
+    ups = [w for n, w in extractor.reader.backend.model.named_parameters() if n.endswith(".up")]
     assert len(ups) >= 4 and all(weight.grad is not None for weight in ups)
 
 

@@ -23,7 +23,7 @@ from halluspan.detector import Detector
 from halluspan.errors import InputError
 from halluspan.experiment.steps import Fitting
 from halluspan.features.extractor import Extractor
-from halluspan.probe import adapters
+from halluspan.probe import adapters, loop, resuming
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.calibration import HeldOut, fit_decoder
 from halluspan.probe.config import AdapterConfig, DecodingConfig, HeadConfig
@@ -94,7 +94,7 @@ def test_one_question_cannot_be_cross_validated(config):
         Trainer(config, TRAIN[:1] * 3)
 
 
-def test_merged_adapters_equal_pefts(config):
+def test_merged_adapters_equal_attached_ones(config):
     live = Extractor(config.features, adapt=partial(adapters.attach, AdapterConfig(layers=(1, 2))))
     model, examples = live.reader.backend.model, [live.prepare(TRAIN[20])]
     with torch.no_grad():
@@ -118,6 +118,34 @@ def test_adapters_train_and_survive_saving(config, precision, tmp_path):
     probe.save(tmp_path)
     results = (d.detect("Why?", "Because.") for d in (Detector(probe), Detector.load(tmp_path)))
     np.testing.assert_array_equal(*(result.probabilities for result in results))
+
+
+@pytest.mark.parametrize("killed_in", ["head", "adapters"])
+def test_a_killed_training_goes_on_to_the_same_weights(config, killed_in, tmp_path, monkeypatch):
+    lora = {"layers": [2], "rank": 2, "epochs": 2, "warm_up": 2, "batch": 4}
+    config, passes, limit = config.changed(adapter=lora, training={"batch": 4}), [], [None]
+
+    def counted(*arguments):
+        if len(passes) == limit[0]:
+            raise KeyboardInterrupt
+        passes.append(arguments)
+        return token_losses(*arguments)
+
+    def weights(state=None, kill_after=None):
+        passes.clear()
+        limit[0] = kill_after
+        return Trainer(config, TRAIN[::6]).fit(Decoder(), state).weights()
+
+    token_losses = loop.token_losses
+    monkeypatch.setattr(loop, "token_losses", counted)
+    monkeypatch.setattr(resuming, "SAVE_SECONDS", 0)
+    expected, total = weights(), len(passes)
+    done = total // 3 if killed_in == "head" else total - 2
+    with pytest.raises(KeyboardInterrupt):
+        weights(tmp_path, kill_after=done)
+    assert (tmp_path / f"{killed_in}.pt").exists()
+    assert weights(tmp_path) == expected
+    assert len(passes) == total - done and not list(tmp_path.iterdir())
 
 
 @given(st.lists(st.floats(0.01, 1), min_size=1, max_size=12).map(np.array))

@@ -26,7 +26,7 @@ from halluspan.report.outcomes import RESULTS_FORMAT
 from halluspan.result import Result
 
 log = logging.getLogger(__name__)
-_LIBRARIES = ("halluspan", "torch", "transformers", "tokenizers", "peft", "bm25s", "numpy")
+_LIBRARIES = ("halluspan", "torch", "transformers", "tokenizers", "bm25s", "numpy")
 
 
 def execute_run(study: Study, name: str) -> Path:

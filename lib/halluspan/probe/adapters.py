@@ -1,6 +1,4 @@
-"""Low-rank adapters: trained with peft, stored as two factors a layer, merged at load."""
-
-from typing import Any
+"""Low-rank adapters: trained and stored as two factors a layer, and merged at load."""
 
 import torch
 from torch import nn
@@ -11,34 +9,42 @@ from halluspan.probe.config import AdapterConfig
 
 Factors = dict[str, torch.Tensor]
 _NO_CHANGE: Factors = {}
+SCALE = 2
+"""LoRA's alpha over its rank."""
+
+
+class Adapted(nn.Module):
+    """The factors are kept in fp32, but multiplied in the precision of the layer's input."""
+
+    def __init__(self, base: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.base, self.down = base, nn.Linear(base.in_features, rank).weight
+        self.up = nn.Parameter(torch.zeros(base.out_features, rank))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        out, low = self.base(x), x.flatten(0, -2) @ (SCALE * self.down).to(x.dtype).T
+        return out.flatten(0, -2).addmm(low, self.up.to(x.dtype).T).view_as(out)
 
 
 def attach(config: AdapterConfig, model: nn.Module, start: Factors = _NO_CHANGE) -> None:
     """Add adapters to train. They begin as `start`, or as no change."""
-    from peft import LoraConfig, inject_adapter_in_model
-
-    model.float()
     blocks = tuple(f"{anatomy_of(model).blocks}.{layer}." for layer in config.layers)
-    linear = [name for name, module in model.named_modules() if isinstance(module, nn.Linear)]
+    linear = {name: m for name, m in model.named_modules() if isinstance(m, nn.Linear)}
     if not (targets := [name for name in linear if name.startswith(blocks)]):
         raise InputError("adapter.layers names no block that the features are read from or above.")
-    lora = LoraConfig(r=config.rank, lora_alpha=2 * config.rank, target_modules=targets)
-    inject_adapter_in_model(lora, model)
-    for name in _layers(start):
-        layer: Any = model.get_submodule(name)
-        layer.lora_A["default"].weight.data.copy_(start[f"{name}.down"])
-        layer.lora_B["default"].weight.data.copy_(start[f"{name}.up"] / layer.scaling["default"])
+    for name in targets:
+        model.set_submodule(name, layer := Adapted(linear[name], config.rank))
+        if f"{name}.up" in start:
+            layer.down.data.copy_(start[f"{name}.down"])
+            layer.up.data.copy_(start[f"{name}.up"] / SCALE)
 
 
 def factors(model: nn.Module) -> Factors:
     """`NAME.up` and `NAME.down` for each adapted layer; their product is its change."""
-    from peft.tuners.lora import LoraLayer
-
     found = {}
     for name, layer in model.named_modules():
-        if isinstance(layer, LoraLayer):
-            found[f"{name}.down"] = layer.lora_A["default"].weight
-            found[f"{name}.up"] = layer.lora_B["default"].weight * layer.scaling["default"]
+        if isinstance(layer, Adapted):
+            found |= {f"{name}.down": layer.down, f"{name}.up": layer.up * SCALE}
     return {name: tensor.detach().cpu().half() for name, tensor in found.items()}
 
 
@@ -52,11 +58,7 @@ def towards(trained: Factors, start: Factors, share: float) -> Factors:
 
 def merge(adapter: Factors, model: nn.Module) -> None:
     """Add the adapters into the weights, so that detection pays nothing for them."""
-    for name in _layers(adapter):
+    for name in (key.removesuffix(".up") for key in adapter if key.endswith(".up")):
         weight = model.get_parameter(f"{name}.weight")
         up, down = adapter[f"{name}.up"].float(), adapter[f"{name}.down"].float()
         weight.data = (weight.data.float() + up @ down).to(weight.dtype)
-
-
-def _layers(adapter: Factors) -> list[str]:
-    return [key.removesuffix(".up") for key in adapter if key.endswith(".up")]

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,7 +15,9 @@ from halluspan.features.tokens import to_tokens
 from halluspan.features.windows import Example
 from halluspan.probe.config import TrainingConfig
 from halluspan.probe.heads import NOT_A_NUMBER, Head, feature_vectors, passes
+from halluspan.probe.resuming import Saved
 from halluspan.probe.training_set import TrainingSet
+from halluspan.progress import progress
 
 Activations = Callable[[Sequence[Example]], list[torch.Tensor]]
 
@@ -72,9 +75,12 @@ def train(
     rng: random.Random,
     adapters: Sequence[torch.nn.Parameter] = (),
     adapter_rate: float = 0,
-    on_step: Callable[[int], object] = lambda steps: None,
+    state: Path | None = None,
 ) -> Iterator[float]:
-    """Train in place, yielding each epoch's mean loss."""
+    """Train in place, yielding each epoch's mean loss.
+
+    Every few minutes all that changes is saved in the file `state`. The same call goes on from it.
+    """
     rates = {
         weight: config.learning_rate * min(config.reach / max(weight.shape[1], 1), 1)
         for name, weight in head.named_parameters()
@@ -84,24 +90,29 @@ def train(
     groups.append((list(adapters), adapter_rate))
     optimiser = torch.optim.AdamW([{"params": p, "lr": lr} for p, lr in groups if p], fused=True)
     epochs = list(islice(data.epochs(config, rng), config.epochs))
-    steps = sum(math.ceil(len(epoch) / config.batch) for epoch in epochs)
+    steps = [(epoch, start) for epoch in epochs for start in range(0, len(epoch), config.batch)]
+    rising, falling = 0.1 * len(steps), 0.9 * len(steps)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))
+        optimiser, lambda step: min((step + 1) / rising, (len(steps) - step) / falling)
     )
-    for epoch in epochs:
+    parts = [head, torch.nn.ParameterList(adapters), optimiser, schedule]
+    saved = Saved(state, parts, head.mean.device)
+    total, done = saved.restore(), schedule.last_epoch
+    for epoch, start in progress("training", steps[done:], len(steps), done, hidden=not adapters):
         head.train()
-        total, weight = 0.0, _weight(epoch, config)
-        for start in range(0, len(epoch), config.batch):
-            for some in passes(epoch[start : start + config.batch]):
-                loss = token_losses(head, some, activations, config)
-                (loss * len(epoch) / (weight * config.batch)).backward()
-                total += float(loss.detach())
-            if math.isnan(total):
-                raise HalluspanError(NOT_A_NUMBER)
-            if adapters:
-                torch.nn.utils.clip_grad_norm_(adapters, 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
-            on_step(steps)
-        yield total / weight
+        weight = _weight(epoch, config)
+        for some in passes(epoch[start : start + config.batch]):
+            loss = token_losses(head, some, activations, config)
+            (loss * len(epoch) / (weight * config.batch)).backward()
+            total += float(loss.detach())
+        if math.isnan(total):
+            raise HalluspanError(NOT_A_NUMBER)
+        if adapters:
+            torch.nn.utils.clip_grad_norm_(adapters, 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        if start + config.batch >= len(epoch):
+            yield total / weight
+            total = 0.0
+        saved.save_when_due(total)

@@ -91,15 +91,24 @@ class Trainer:
         curves = pd.DataFrame(losses, columns=["fold", "epoch", "training_loss", "held_out_loss"])
         return Validation(fit_decoder(held_out, self.config.decoding), held_out, curves)
 
-    def fit(self, decoder: Decoder, data: TrainingSet | None = None) -> Probe:
-        """Train on `data`, or all but any development split; with adapters if the config asks."""
-        settings, lora = self.config.training, self.config.adapter
-        data = data or self._kept()
+    def fit(self, decoder: Decoder, state: Path | None = None) -> Probe:
+        """Train on all but any development split; with adapters if the config asks.
+
+        Training is saved in the folder `state` as it goes, and a second call goes on from there.
+        """
+        files = [state and state / f"{stage}.pt" for stage in ("head", "adapters")]
+        probe = self._fit(decoder, *files)
+        for file in filter(None, files):
+            file.unlink(missing_ok=True)
+        return probe
+
+    def _fit(self, decoder: Decoder, head_state: Path | None, state: Path | None) -> Probe:
+        settings, lora, data = self.config.training, self.config.adapter, self._kept()
         few, first = self._before_adapters(data)
         self.store.fill(few.examples())
         head, rng = self._first_head(few, first)
-        for epoch, loss in enumerate(train(head, few, self._stored, first, rng), 1):
-            log.debug("head, epoch %d: loss %.4f", epoch, loss)
+        for loss in train(head, few, self._stored, first, rng, state=head_state):
+            log.debug("An epoch of the head ended at a loss of %.4f", loss)
         if not lora:
             kept = self.start and self.start.config.adapter
             config = self.config.changed(adapter=kept)
@@ -112,17 +121,9 @@ class Trainer:
         joint = settings.changed(
             epochs=lora.epochs, batch=lora.batch, learning_rate=lora.head_learning_rate
         )
-        with progress("adapters") as bar:
-
-            def advance(steps: int) -> None:
-                bar.total = steps
-                bar.update()
-
-            losses = train(
-                head, data, live.activations, joint, rng, weights, lora.learning_rate, advance
-            )
-            for epoch, loss in enumerate(losses, 1):
-                log.info("Adapters, epoch %d of %d: loss %.4f", epoch, lora.epochs, loss)
+        losses = train(head, data, live.activations, joint, rng, weights, lora.learning_rate, state)
+        for loss in losses:
+            log.info("An epoch with adapters ended at a loss of %.4f", loss)
         factors = adapters.towards(adapters.factors(model), self._adapter, self._retain)
         return Probe(self.config, self._retaining(head), decoder, factors)
 
