@@ -167,13 +167,11 @@ def test_test_features_over_the_limit_are_streamed(study, tmp_path):
     assert len(pd.read_csv(folder / "scores.csv")) == 42
 
 
-def test_a_step_is_recomputed_after_damage_or_a_change_of_code(monkeypatch):
+def test_a_step_is_recomputed_after_damage():
     assert [memo.remembered("key", lambda n=n: n)["value"] for n in (1, 2)] == [1, 1]
     path = memo.place("key").with_suffix(".json")
     path.write_text(path.read_text().replace('"value": 1', '"value": 7'))
     assert memo.remembered("key", lambda: 3)["value"] == 3
-    monkeypatch.setattr(memo, "code_digest", lambda: "edited")
-    assert memo.remembered("key", lambda: 4)["value"] == 4
 
 
 def test_equal_configs_share_their_finished_steps():

@@ -1,27 +1,31 @@
 """Whatever a researcher changes at a seam, the caches never answer with the old values."""
 
 import importlib
-import os
-import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
 
 import pytest
 
-from halluspan import Detector, Record
+from halluspan import Detector, Record, files
 from halluspan.backbone import anatomy
 from halluspan.datasets.registry import DATASETS, Dataset
 from halluspan.datasets.sample import load_sample
+from halluspan.experiment import memo
 from halluspan.experiment.steps import Fitting, predict_all
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.kinds import KINDS, Kind
 from halluspan.features.store import FeatureStore
+from halluspan.probe import heads
 from halluspan.probe.recipes import PAPER
+from halluspan.probe.trainer import Trainer
 
 RECORDS = load_sample("train")[:12]
-BODY = "def mine(seen):\n    return seen.values[slice(*seen.window.answer), :1] * 0 + VALUE\n"
+BODY = """import my_helper
+def mine(seen):
+    return seen.values[slice(*seen.window.answer), :1] * 0 + my_helper.VALUE
+"""
 
 
 def column(seen, number=0):
@@ -82,38 +86,57 @@ def test_a_column_that_only_a_new_kind_reads_counts(trained, monkeypatch):
     assert len(weights) == 2
 
 
-@pytest.mark.parametrize("way", ["as it is", "in a partial", "from a cell", "typed in a cell"])
-def test_an_edited_function_is_never_read_from_the_store(encoder, tmp_path, monkeypatch, way):
+@pytest.mark.parametrize("edited", ["my_kind", "my_helper"])
+def test_an_edited_module_is_never_read_from_the_store(encoder, tmp_path, monkeypatch, edited):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for name, text in {"my_helper": "VALUE = 0", "my_kind": BODY}.items():
+        (tmp_path / f"{name}.py").write_text(f"{text}\n")
+        monkeypatch.delitem(sys.modules, name, raising=False)
     for value in (1, 2):
-        (tmp_path / "my_kind.py").write_text(f"VALUE = {value}\n{BODY}")
-        module = importlib.reload(importlib.import_module("my_kind"))
-        cell = {"VALUE": value, "my_kind": module, "__name__": "__main__"}
-        exec(f"{BODY}def calling(seen): return my_kind.mine(seen)", cell)
-        function = {
-            "as it is": module.mine,
-            "in a partial": partial(module.mine),
-            "from a cell": cell["calling"],
-            "typed in a cell": cell["mine"],
-        }[way]
+        with (tmp_path / f"{edited}.py").open("a") as file:
+            file.write(
+                f"VALUE = {value}\n" if edited == "my_helper" else f"my_helper.VALUE = {value}\n"
+            )
+        importlib.reload(importlib.import_module(edited))
+        function = importlib.import_module("my_kind").mine
         monkeypatch.setitem(KINDS, "mine", Kind(1, function, "hook_resid_post"))
         extractor = Extractor(FeatureConfig(backbone=encoder, hooks=["mine"], layers=[0]))
-        stored = FeatureStore(extractor, tmp_path).read(extractor.prepare(Record("In 1942.")))
-        assert stored.unique().tolist() == [value]
+        store = FeatureStore(extractor, tmp_path / "store")
+        assert store.read(extractor.prepare(Record("In 1942."))).unique().tolist() == [value]
+    del store
+    assert not list((tmp_path / "store").iterdir())
 
 
-def test_old_code_that_still_runs_leaves_nothing_for_the_new(tmp_path):
-    """A file is edited under a running kernel. Later processes share their hash, but not its."""
-    (path := tmp_path / "my_kind.py").write_text(f"VALUE = 1\n{BODY}")
-    os.utime(path, (0, 0))
+def test_a_changed_head_is_trained_again(trained, monkeypatch):
+    class Mine(heads.PerToken):
+        def forward(self, hidden, lengths):
+            return super().forward(hidden, lengths) + shift
 
-    def hashed(first="pass"):
-        start = "import my_kind; from halluspan.files import code_digest"
-        program = f"{start}; {first}; print(code_digest(my_kind.mine))"
-        return subprocess.check_output([sys.executable, "-B", "-c", program], cwd=tmp_path)
+    monkeypatch.setitem(heads.KINDS, "mine", Mine)
+    weights = set()
+    for shift in (0, 1):  # noqa: B007
+        weights.add(trained("hook_resid_post", head={"kind": "mine"}).digest())
+    assert len(weights) == 2
 
-    before = hashed()
-    during = hashed("import time; time.sleep(0.05); open('my_kind.py', 'a').write('VALUE = 2')")
-    after = hashed()
-    assert len({before, during, after}) == 3 and hashed() == after
+
+def test_a_step_is_kept_until_the_packages_code_changes(trained, monkeypatch):
+    def fit(*_, **__):
+        raise AssertionError("trained again")
+
+    before = trained("hook_resid_post").digest()
+    monkeypatch.setattr(Trainer, "fit", fit)
+    assert trained("hook_resid_post").digest() == before
+    monkeypatch.setattr(memo, "code_digest", lambda: "edited")
+    with pytest.raises(AssertionError, match="trained again"):
+        trained("hook_resid_post")
+
+
+def test_old_code_that_still_runs_leaves_nothing_for_the_new(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "PACKAGE", tmp_path)
+    (tmp_path / "kind.py").write_text("VALUE = 1")
+    running = files.code_key("*.py")
+    before = running()
+    assert files.code_key("*.py")() == before
+    (tmp_path / "kind.py").write_text("VALUE = 2")
+    assert len({before, running(), running(), files.code_key("*.py")()}) == 4

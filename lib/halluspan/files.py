@@ -1,14 +1,11 @@
 """Where things live on disk, and how to write them so that a crash damages nothing."""
 
 import hashlib
-import inspect
-import io
 import json
 import os
 import shutil
-import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +18,6 @@ DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom
 SHIPPED_DETECTOR = DETECTORS["grounded"]
 """The default."""
 _CACHES = ("backbones", "evidence", "features", "precision", "steps")
-_STARTED = time.time()
 
 
 def detector_folder(name: str | Path | None) -> Path:
@@ -80,34 +76,25 @@ def file_digest(path: Path) -> str:
 
 
 def source_digest(paths: Iterable[Path]) -> str:
-    """A hash of these files of code, for the key of what they compute.
+    """A hash of these files of code, for the key of what they compute."""
+    return digest(list(map(file_digest, sorted(paths))))[:16]
 
-    A file that was saved after this process began may not be the code that it runs. The hash is
-    then this process's own, so that no later one takes old values for those of the new code.
+
+def code_key(*patterns: str) -> Callable[[], str]:
+    """Gives the hash that these files of the package have now, as a module is imported.
+
+    After an edit, nobody knows which of the two versions runs. It then gives a new key each time.
     """
-    paths = sorted(paths)
-    edited = any(path.stat().st_mtime > _STARTED for path in paths)
-    return digest(list(map(file_digest, paths)), edited and _STARTED)[:16]
+
+    def present() -> str:
+        return source_digest(path for pattern in patterns for path in PACKAGE.glob(pattern))
+
+    imported = present()
+    return lambda: imported if present() == imported else uuid.uuid4().hex
 
 
-def code_digest(*parts: object) -> str:
-    """A hash that changes with the code of these functions, classes or partials.
-
-    Pickling covers one from a notebook, with what it refers to; its file covers any other.
-    """
-    import cloudpickle
-
-    files = set()
-
-    class Pickler(cloudpickle.Pickler):
-        def reducer_override(self, part: object) -> object:
-            if callable(part) or inspect.ismodule(part):
-                files.add(getattr(inspect.getmodule(part), "__file__", None))
-            return super().reducer_override(part)
-
-    Pickler(pickled := io.BytesIO()).dump(parts)
-    sources = (Path(file) for file in files if file and file.endswith(".py"))
-    return digest(pickled.getvalue().hex(), source_digest(filter(Path.is_file, sources)))[:12]
+def in_package(code: object) -> bool:
+    return getattr(code, "__module__", "").startswith("halluspan.")
 
 
 @contextmanager

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from halluspan.backbone.device import works
-from halluspan.backbone.hooks import HookBackend
+from halluspan.backbone.hooks import Batch, HookBackend
 from halluspan.backbone.int8 import Int8Linear
 from halluspan.backbone.loading import load_model
 from halluspan.bench.shapes import SHAPES
@@ -11,6 +11,8 @@ from halluspan.datasets.sample import load_sample
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
+from halluspan.features.kinds import hook_names
+from halluspan.features.validity import check_features
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 RECORDS = load_sample()[::14]
@@ -42,10 +44,11 @@ def test_llamas_shapes_give_the_papers_widths(shape, width):
 
     with torch.device("meta"):
         model = transformers.LlamaModel(transformers.LlamaConfig(**SHAPES[shape]))
-    names, widths = FeatureConfig().hook_names(model.config.num_hidden_layers), []
+    names, widths = hook_names(FeatureConfig(), model.config.num_hidden_layers), []
     ids = torch.zeros(1, 1, dtype=torch.long, device="meta")
     with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
-        HookBackend(model, names).run(ids, None, names, lambda _, x: widths.append(x.shape[-1]))
+        batch = Batch(ids, [1], ids)
+        HookBackend(model, names).read(batch, names, lambda _, x: widths.append(x.shape[-1]))
     assert sum(widths) == width
 
 
@@ -119,7 +122,9 @@ def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch, error)
     [
         ({"layers": [3]}, "blocks 0 to 2 only"),
         ({"window": 600}, "at most 512"),
-        ({"hooks": ["mlp.hook_post"]}, "needs `backend: transformer_lens`"),
+        ({"hooks": ["mlp.hook_post"]}, r"There are hook_resid_post, .*gradient\.$"),
+        ({"hooks": ["hook_resid_pots"]}, r"Did you mean hook_resid_post\?$"),
+        ({"backend": "transformer_lens"}, "TransformerLens cannot load"),
         ({"hooks": ["likelihood"]}, "need a causal backbone"),
         ({"hooks": ["overlap"]}, "at least one that reads the backbone"),
     ],
@@ -127,3 +132,30 @@ def test_batches_shrink_after_running_out_of_memory(decoder, monkeypatch, error)
 def test_impossible_settings_say_why(encoder, changes, message):
     with pytest.raises(InputError, match=message):
         features(Extractor(FeatureConfig(backbone=encoder, **changes)), RECORDS[:1])
+    with pytest.raises(InputError, match=message):
+        check_features(FeatureConfig(backbone=encoder, **changes))
+
+
+def test_the_advice_to_use_transformer_lens_works(decoder):
+    config = FeatureConfig(backbone=decoder, hooks=["mlp.hook_post"])
+    with pytest.raises(InputError, match="needs `backend: transformer_lens`"):
+        check_features(config)
+    assert check_features(config.changed(backend="transformer_lens"))
+    with pytest.raises(InputError, match=r"has no hook blocks\.0\.nothing"):
+        check_features(config.changed(backend="transformer_lens", hooks=["nothing"]))
+
+
+@pytest.mark.parametrize("backbone", ["encoder", "decoder", "deberta"])
+def test_the_width_is_known_without_the_weights(backbone, request):
+    config = FeatureConfig(backbone=request.getfixturevalue(backbone), overlap=True)
+    extractor = Extractor(config := config.changed(hooks=(*config.hooks, "hook_match")))
+    assert check_features(config) == extractor.width + sum(extractor.text_widths.values())
+
+
+def test_groups_shrink_to_a_cards_free_memory(decoder, monkeypatch):
+    extractor = Extractor(FeatureConfig(backbone=decoder, precision="bf16"))
+    examples = [extractor.prepare(Record("It opened in 1942."))] * 12
+    each = len(examples[0]) * extractor.width * 2
+    assert list(map(len, extractor.groups(examples))) == [12]
+    monkeypatch.setattr("halluspan.features.extractor.free_memory", lambda _: 8 * 3 * each)
+    assert list(map(len, extractor.groups(examples))) == [3] * 4

@@ -1,6 +1,7 @@
 """Other machines and a failing hub, simulated."""
 
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import huggingface_hub
@@ -64,10 +65,23 @@ def test_a_card_that_the_build_cannot_use_gives_the_cpu_and_a_notice(monkeypatch
         device.pick_device("cuda:1")
 
 
+def test_a_driver_that_is_too_old_is_named(monkeypatch, caplog):
+    def too_old(*_, **__):
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 12040).")
+
+    monkeypatch.delenv("HALLUSPAN_DEVICE")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(device.shutil, "which", lambda program: program)
+    monkeypatch.setattr(torch, "ones", too_old)
+    assert device.pick_device() == device.pick_device() == CPU
+    assert caplog.text.count("driver on your system is too old") == 1
+
+
 @pytest.mark.parametrize(
     ("status", "message"),
     [
-        (401, r"Request access at .*Llama-3.2.*HF_TOKEN"),
+        (401, r"is awaiting a review\. Request access at .*Llama-3.2.*HF_TOKEN"),
         (429, r"limiting requests \(HTTP 429\)"),
         (503, r"is failing \(HTTP 503\)"),
         (None, "no network"),
@@ -77,7 +91,8 @@ def test_a_card_that_the_build_cannot_use_gives_the_cpu_and_a_notice(monkeypatch
 def test_a_model_that_cannot_be_had_says_what_to_do(monkeypatch, failing, status, message):
     def refuse(*_, **__):
         cause = OSError("from the hub")
-        cause.response = status and SimpleNamespace(status_code=status)
+        said = {"X-Error-Message": "Your request is awaiting a review."}
+        cause.response = status and SimpleNamespace(status_code=status, headers=said)
         raise LocalEntryNotFoundError("not here") from cause
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: "commit/config.json")
@@ -109,6 +124,19 @@ def test_a_download_by_revision_is_found_offline_without_one(monkeypatch, tmp_pa
         for name in ["config.json", *names]:
             (folder / name).touch()
     assert checkpoint.locate("some/model").revision == "a" * 40
+
+
+def test_a_peek_fetches_no_weights(monkeypatch, tmp_path):
+    def snapshot(name, revision, allow_patterns):
+        for file in ("config.json", "tokenizer.json", "model.safetensors"):
+            if any(Path(file).match(pattern) for pattern in allow_patterns):
+                (tmp_path / file).touch()
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, file, **__: tmp_path / file)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
+    assert not list(checkpoint.peek("some/model").folder.glob("*.safetensors"))
+    assert list(checkpoint.locate("some/model").folder.glob("*.safetensors"))
 
 
 def test_a_half_downloaded_model_is_not_used(tmp_path):

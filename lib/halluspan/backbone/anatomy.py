@@ -7,6 +7,9 @@ from torch import nn
 from halluspan.errors import InputError
 
 FINAL_SCALE = "ln_final.hook_scale"
+BLOCK_HOOKS = (
+    "hook_resid_post", "hook_attn_out", "attn.hook_pattern", "ln1.hook_scale", "ln2.hook_scale",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -26,22 +29,11 @@ class Anatomy:
 
     def path(self, hook: str) -> str:
         """The module that a hook, by its TransformerLens name, is read from."""
-        block = block_of(hook)
-        within = {
-            "hook_resid_post": "",
-            "hook_attn_out": f".{self.attention}",
-            "attn.hook_pattern": f".{self.weights or self.attention}",
-            "ln1.hook_scale": f".{self.ln1}",
-            "ln2.hook_scale": f".{self.ln2}",
-        }
-        paths = {f"blocks.{block}.{k}": f"{self.blocks}.{block}{v}" for k, v in within.items()}
-        paths[FINAL_SCALE] = self.ln_final
-        if hook not in paths:
-            raise InputError(
-                f"{hook} is neither a feature kind nor one of the paper's hooks. "
-                "Any other hook needs `backend: transformer_lens`."
-            )
-        return paths[hook]
+        if hook == FINAL_SCALE:
+            return self.ln_final
+        modules = ("", self.attention, self.weights or self.attention, self.ln1, self.ln2)
+        module = modules[BLOCK_HOOKS.index(within_block(hook))]
+        return f"{self.blocks}.{block_of(hook)}.{module}".rstrip(".")
 
 
 ANATOMIES = [
@@ -88,6 +80,11 @@ def is_causal(model: nn.Module) -> bool:
         return stated
     flags = [module.is_causal for module in model.modules() if hasattr(module, "is_causal")]
     return bool(flags) and all(flags) and getattr(model.config, "is_causal", True)
+
+
+def within_block(name: str) -> str:
+    """`blocks.5.hook_match` is `hook_match`."""
+    return name if block_of(name) is None else name.split(".", 2)[-1]
 
 
 def block_of(name: str) -> int | None:

@@ -14,7 +14,8 @@ from halluspan.backbone import deberta
 from halluspan.errors import HalluspanError, InputError
 from halluspan.files import digest, file_digest
 
-_FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json", "model*.safetensors*"]
+_SMALL_FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json"]
+_FILES = [*_SMALL_FILES, "model*.safetensors*"]
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,16 @@ class Checkpoint:
         return getattr(self.config, "max_position_embeddings", 2**20) - unused
 
 
-def locate(name: str, revision: str | None = None) -> Checkpoint:
+def peek(name: str, revision: str | None = None) -> Checkpoint:
+    """The same as `locate`, but of a model on the hub only the config and tokenizer are fetched."""
+    return locate(name, revision, weights=False)
+
+
+def locate(name: str, revision: str | None = None, weights: bool = True) -> Checkpoint:
     """The files of a backbone. A complete cached copy is used without any request."""
-    local = Path(name).is_dir()
-    folder = Path(name) if local else _cached(name, revision) or _download(name, revision)
-    if missing := _missing(folder):
+    local, wanted = Path(name).is_dir(), (name, revision, weights)
+    folder = Path(name) if local else _cached(*wanted) or _download(*wanted)
+    if missing := _missing(folder, weights or local):
         raise HalluspanError(f"The backbone {name} has no {', '.join(missing)}.")
     if not local:
         return Checkpoint(name, folder, folder.name)
@@ -90,31 +96,32 @@ def _digest(path: Path, stamp: object) -> str:
     return file_digest(path)
 
 
-def _missing(folder: Path) -> list[str]:
-    weights = {"model.safetensors"}
+def _missing(folder: Path, weights: bool) -> list[str]:
+    shards = {"model.safetensors"}
     if (index := folder / "model.safetensors.index.json").exists():
-        weights = set(json.loads(index.read_text(encoding="utf-8"))["weight_map"].values())
-    needed = ["config.json", "tokenizer.json", *sorted(weights)]
+        shards = set(json.loads(index.read_text(encoding="utf-8"))["weight_map"].values())
+    needed = ["config.json", "tokenizer.json", *(sorted(shards) if weights else [])]
     return [name for name in needed if not (folder / name).exists()]
 
 
-def _cached(name: str, revision: str | None) -> Path | None:
+def _cached(name: str, revision: str | None, weights: bool) -> Path | None:
     """With no revision: `main`, or else the newest copy, as a download by revision sets no ref."""
     root = Path(hub.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
     if (ref := root / "refs" / (revision or "main")).is_file():
         revision = ref.read_text().strip()
     copies = [root / "snapshots" / revision] if revision else root.glob("snapshots/*")
-    whole = [folder for folder in copies if not _missing(folder)]
+    whole = [folder for folder in copies if not _missing(folder, weights)]
     return max(whole, key=lambda folder: folder.stat().st_mtime, default=None)
 
 
-def _download(name: str, revision: str | None) -> Path:
+def _download(name: str, revision: str | None, weights: bool) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
 
     try:
         # The commit comes from a file: a mirror's listing may name one that it does not hold.
         commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
-        return Path(snapshot_download(name, revision=commit, allow_patterns=_FILES))
+        files = _FILES if weights else _SMALL_FILES
+        return Path(snapshot_download(name, revision=commit, allow_patterns=files))
     except hub_errors.RevisionNotFoundError:
         raise HalluspanError(f"The backbone {name} has no revision {revision}.") from None
     except hub_errors.HFValidationError:
@@ -125,11 +132,13 @@ def _download(name: str, revision: str | None) -> Path:
 
 def _explain(name: str, revision: str | None, error: BaseException) -> str:
     responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
-    status = next((reply.status_code for reply in responses if reply is not None), None)
+    reply = next((reply for reply in responses if reply is not None), None)
+    status = None if reply is None else reply.status_code
     wanted = f"{name} at revision {revision}" if revision else name
-    if status in (401, 403, 404):
+    if reply is not None and status in (401, 403, 404):
+        reason = reply.headers.get("X-Error-Message") or "The model is gated, or does not exist"
         return (
-            f"The hub refused {wanted} (HTTP {status}): the model is gated, or does not exist. "
+            f"The hub refused {wanted} (HTTP {status}): {reason.rstrip('.')}. "
             f"Request access at https://huggingface.co/{name}, then run `hf auth login` "
             "or set HF_TOKEN."
         )

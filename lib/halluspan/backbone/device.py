@@ -2,8 +2,10 @@
 
 import ctypes
 import logging
+import math
 import os
 import platform
+import shutil
 import time
 import timeit
 from contextlib import suppress
@@ -24,7 +26,8 @@ _NAMES: dict[torch.dtype, Precision] = {torch.bfloat16: "bf16", torch.float32: "
 
 def pick_device(name: str | None = None) -> torch.device:
     """`name`, else HALLUSPAN_DEVICE, else CUDA, MPS or the CPU as available."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    cuda = torch.cuda.is_available() or _has_nvidia_driver()
+    present = {"cuda": cuda, "mps": torch.mps.is_available(), "cpu": True}
     asked = name or os.environ.get("HALLUSPAN_DEVICE")
     chosen = asked or next(kind for kind in present if present[kind])
     if not present.get(chosen.partition(":")[0]):
@@ -32,9 +35,18 @@ def pick_device(name: str | None = None) -> torch.device:
     if chosen.startswith("cuda") and (fault := _cuda_fault(chosen)):
         if asked:
             raise InputError(fault)
-        log.warning("%s Running on the CPU.", fault)
+        _warn_once(f"{fault} Running on the CPU.")
         return torch.device("cpu")
     return torch.device(chosen)
+
+
+def _has_nvidia_driver() -> bool:
+    """Under a driver that is too old for its build, torch says only that there is no card."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and shutil.which("nvidia-smi") is not None
+
+
+_warn_once = cache(log.warning)
 
 
 @cache
@@ -50,6 +62,14 @@ def _cuda_fault(name: str) -> str | None:
 def is_out_of_memory(error: RuntimeError) -> bool:
     """MPS has no exception class for it."""
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+
+
+def free_memory(device: torch.device) -> float:
+    """Bytes that a card has left, with what torch holds but does not use. Only CUDA tells."""
+    if device.type != "cuda":
+        return math.inf
+    unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + unused
 
 
 def pick_precision(wanted: Precision, device: torch.device) -> Precision:
@@ -92,7 +112,7 @@ def works(layer: type[FrozenLinear], dtype: torch.dtype | None = None) -> bool:
 @torch.no_grad()
 def _int8_is_faster() -> bool:
     """Measured once per processor and remembered, because the answer is part of cache keys."""
-    note = cache_dir() / "int8-is-faster" / digest(processor(), torch.__version__)[:16]
+    note = cache_dir() / "precision" / digest(processor(), torch.__version__, "floats")[:16]
     with suppress(OSError):
         if (known := note.read_bytes()) in (b"True", b"False"):
             return known == b"True"

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import nn
-from torch.nn.utils.rnn import pad_sequence
 
 from halluspan.backbone.anatomy import FINAL_SCALE, anatomy_of, block_of, is_causal
 from halluspan.backbone.deberta import Deberta
@@ -34,11 +33,11 @@ class Batch(NamedTuple):
 
 class Backend(Protocol):
     model: nn.Module
+    packs: bool
+    """Whether it takes windows of any lengths together, with no padding."""
 
-    def run(
-        self, ids: torch.Tensor, mask: torch.Tensor | None, names: list[str], listen: Listener
-    ) -> None:
-        """One pass over right-padded `ids`, calling `listen` for each name. Not for two threads."""
+    def read(self, batch: Batch, names: list[str], listen: Listener) -> Any:
+        """One pass, which calls `listen` for each name. Not for two threads at once."""
 
 
 class HookBackend:
@@ -47,24 +46,12 @@ class HookBackend:
     def __init__(self, model: nn.Module, names: list[str]) -> None:
         self.model, self.anatomy = model, anatomy_of(model)
         self.causal, self.packs = is_causal(model), isinstance(model, Deberta | Llama)
-        """If it packs, `read` takes windows of any lengths together, with no padding."""
         self._paths = {name: self.anatomy.path(name) for name in names}
         if FINAL_SCALE not in names or self.anatomy.ln_final.startswith("embeddings."):
             blocks: Any = model.get_submodule(self.anatomy.blocks)
             del blocks[max(block_of(name) or 0 for name in names) + 1 :]
         if getattr(model, "pooler", None):
             model.register_module("pooler", None)
-
-    def run(
-        self, ids: torch.Tensor, mask: torch.Tensor | None, names: list[str], listen: Listener
-    ) -> None:
-        def padded(name: str, packed: torch.Tensor) -> None:
-            listen(name, pad_sequence(list(packed[0].split(lengths)), batch_first=True))
-
-        lengths = [ids.shape[1]] * len(ids) if mask is None else mask.sum(1).tolist()
-        if self.packs:
-            ids = torch.cat([row[:n] for row, n in zip(ids, lengths, strict=True)])[None].cpu()
-        self.read(Batch(ids, lengths, ids.new_zeros(0)), names, padded if self.packs else listen)
 
     def read(self, batch: Batch, names: list[str], listen: Listener) -> Any:
         def hook(name: str, module: nn.Module, inputs: tuple[torch.Tensor, ...], out: Any) -> Any:

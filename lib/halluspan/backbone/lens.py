@@ -6,11 +6,13 @@ from typing import Any
 
 import torch
 
-from halluspan.backbone.hooks import Listener
+from halluspan.backbone.hooks import Batch, Listener
 from halluspan.errors import InputError
 
 
 class LensBackend:
+    packs = False
+
     def __init__(self, folder: Path, dtype: torch.dtype, device: torch.device, **boot: Any) -> None:
         from transformer_lens.model_bridge import TransformerBridge
 
@@ -23,13 +25,14 @@ class LensBackend:
             raise InputError(f"TransformerLens cannot load this backbone: {cause}") from None
         self.model.eval()
 
-    def run(
-        self, ids: torch.Tensor, mask: torch.Tensor | None, names: list[str], listen: Listener
-    ) -> None:
+    def check(self, names: list[str]) -> None:
+        if unknown := [name for name in names if name not in self.model.hook_dict]:
+            raise InputError(f"TransformerLens has no hook {unknown[0]} in this backbone.")
+
+    def read(self, batch: Batch, names: list[str], listen: Listener) -> None:
         def relay(name: str, activation: torch.Tensor, hook: object) -> None:
             listen(name, activation.transpose(1, 2) if "hook_pattern" in name else activation)
 
-        if unknown := [name for name in names if name not in self.model.hook_dict]:
-            raise InputError(f"TransformerLens has no hook {unknown[0]} in this backbone.")
+        self.check(names)
         hooks = [(name, partial(relay, name)) for name in names]
-        self.model.run_with_hooks(ids, return_type=None, fwd_hooks=hooks)
+        self.model.run_with_hooks(batch.ids, return_type=None, fwd_hooks=hooks)

@@ -64,6 +64,14 @@ def load_backend(
     return backend
 
 
+def skeleton(checkpoint: Checkpoint) -> Any:
+    """The model's modules, without weights."""
+    import transformers
+
+    with torch.device("meta"):
+        return transformers.AutoModel.from_config(checkpoint.config)
+
+
 def _fastest(precision: Precision, dtype: torch.dtype, layer: nn.Linear) -> nn.Module:
     if precision == "int8" and not any(side % BLOCK for side in layer.weight.shape):
         return Int8Linear(layer, dtype)

@@ -1,22 +1,24 @@
 """The three slow steps of a run: validate, train and predict. Each resumes from the cache."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from halluspan.data.records import GROUP_COLUMN, Record
 from halluspan.datasets.registry import dataset
-from halluspan.detector import Detector, decode, normalised
+from halluspan.datasets.sample import load_pairs
+from halluspan.detector import Detector, decode
 from halluspan.errors import InputError
+from halluspan.experiment import memo
 from halluspan.experiment.memo import Step, place, remembered
 from halluspan.features.extractor import Extractor
+from halluspan.features.kinds import all_shipped
 from halluspan.features.store import FeatureStore
-from halluspan.files import code_digest, detector_folder, digest, file_digest
-from halluspan.io.table_writers import json_text
+from halluspan.files import detector_folder, digest, file_digest
 from halluspan.probe import heads
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
@@ -39,15 +41,17 @@ def records_digest(records: Iterable[Record]) -> str:
     return digest(list(map(parts, records)))
 
 
-def _arithmetic(config: RunConfig, extractor: Extractor) -> list[object]:
-    """What decides a result besides the config, with any head or feature from outside."""
-    head = code_digest(heads.KINDS.get(config.head.kind))
-    return [extractor.arithmetic, head, *(kind.digest() for kind in extractor.kinds)]
+def _arithmetic(config: RunConfig, extractor: Extractor) -> str | None:
+    """A hash of the code that decides a result. None if a head or feature comes from outside."""
+    own_head = heads.KINDS.get(config.head.kind) is heads.SHIPPED.get(config.head.kind)
+    if own_head and all_shipped([*config.features.hooks, "overlap"]):
+        return digest(extractor.arithmetic, memo.code_digest())
+    return None
 
 
 def _readable(records: Iterable[Record]) -> str:
-    """All but the labels, since a feature kind from outside may read any column."""
-    return json_text([(r.id, r.lang, r.question, r.answer, r.context, r.extra) for r in records])
+    """All that a prediction reads."""
+    return digest([(r.lang, r.question, r.answer, r.context) for r in records])
 
 
 @dataclass
@@ -74,13 +78,15 @@ class Fitting:
         return found
 
     @cached_property
-    def _inputs(self) -> str:
+    def _inputs(self) -> str | None:
         arithmetic = _arithmetic(self.config, Extractor(self.config.features))
-        columns = list(map(_readable, [self.records, *self._further.values()]))
-        return digest(records_digest(self.records), columns, self.hashes, arithmetic)
+        pairs = load_pairs("training") if self.config.training.pairs else []
+        read = records_digest([*self.records, *pairs]), self.hashes
+        return arithmetic and digest(read, arithmetic)
 
     def _key(self, step: str, *unused: str) -> object:
-        return step, self._inputs, self.config.model_dump(exclude={"partners", *unused})
+        config = self.config.model_dump(exclude={"partners", *unused})
+        return self._inputs and (step, self._inputs, config)
 
     def validation(self) -> Step:
         """`decoder`, and the columns of the tables `validation`, `curves` and `calibration`."""
@@ -108,17 +114,21 @@ class Fitting:
     @cached_property
     def _trained(self) -> tuple[Probe, Step]:
         key = self._key("probe", "decoding")
+        folder, made = place(key) if key else None, []
 
         def compute() -> float:
-            self.trainer.fit(Decoder()).save(place(key))
+            made.append(self.trainer.fit(Decoder(), state=folder))
+            if folder:
+                made[0].save(folder)
             return sum(self.trainer.store.seconds.values())
 
         step = remembered(key, compute)
-        try:
-            return Probe.load(place(key)), step
-        except InputError:
-            step = remembered(key, compute, fresh=True)
-            return Probe.load(place(key)), step
+        if folder and not made:
+            try:
+                return Probe.load(folder), step
+            except InputError:
+                step = remembered(key, compute, fresh=True)
+        return made[0], step
 
 
 def detect_all(
@@ -150,27 +160,22 @@ def _predicted(
     detector = copy(detector)
     detector.partners = []
     probe, extractor = detector.probe, detector.extractor
-    store = FeatureStore(extractor)
-    stored = False
-    if store_limit and not probe.adapter:
+    store = FeatureStore(extractor) if store_limit and not probe.adapter else None
+    if store:
         size = sum(len(extractor.tokens.ids(r.answer)) for r in records) * probe.head.split * 2
-        stored = size <= min(store_limit, store.free_bytes() / 2)
+        store = store if size <= min(store_limit, store.free_bytes() / 2) else None
 
-    def raw(chunk: Sequence[Record]) -> Iterator[np.ndarray]:
-        if not stored:
-            return (found for _, found, _ in detector.predict(chunk))
-        examples = [extractor.prepare(normalised(record)) for record in chunk]
-        store.fill(examples)
-        return (probe.head.predict(example, store.read(example)) for example in examples)
+    def compute(chunk: Sequence[Record]) -> list[list[float]]:
+        return [found.raw.round(6).tolist() for found in detector.predict(chunk, store)]
 
     features = extractor.config.model_dump(exclude={"precision"})
-    model = (probe.digest(), features, _arithmetic(probe.config, extractor))
+    arithmetic, weights = _arithmetic(probe.config, extractor), probe.digest()
     raws: list[np.ndarray] = []
     seconds = 0.0
     for start in progress("predicting", range(0, len(records), CHUNK)):
         chunk = records[start : start + CHUNK]
-        key = ("predictions", model, _readable(chunk))
-        step = remembered(key, lambda: [p.round(6).tolist() for p in raw(chunk)])  # noqa: B023
+        key = arithmetic and ("predictions", weights, features, arithmetic, _readable(chunk))
+        step = remembered(key, partial(compute, chunk))
         seconds += step["seconds"]
         raws += map(np.array, step["value"])
     return raws, seconds

@@ -9,7 +9,7 @@ from itertools import accumulate
 import torch
 
 from halluspan.backbone.device import is_out_of_memory
-from halluspan.backbone.hooks import Backend, Batch, HookBackend
+from halluspan.backbone.hooks import Backend, Batch
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.kinds import as_rows, kind_of, source_of
 from halluspan.features.matching import Seen
@@ -21,10 +21,8 @@ GPU_BATCH_TOKENS = 16384
 BEFORE_BATCH: ContextVar[Callable[[], object]] = ContextVar("before_batch", default=lambda: None)
 """Called while no lock is held. A server waits there to let others go first, or raises to stop."""
 
-Watcher = Callable[[str, Window, torch.Tensor], None]
-"""Sees a hook's activation at every token of a window, before all but the answer is dropped."""
 Sharer = Callable[[str, Seen], None]
-"""The same as the feature kinds get it, so that what they computed from it is not done again."""
+"""Gets a hook's activation over a whole window, with what the feature kinds computed from it."""
 
 
 class ActivationReader:
@@ -34,8 +32,7 @@ class ActivationReader:
         self, backend: Backend, names: list[str], device: torch.device, padding: float = 0.1
     ) -> None:
         self.backend, self.names, self.device = backend, names, device
-        self._packs = isinstance(backend, HookBackend) and backend.packs
-        self.padding = 1 if self._packs else padding
+        self.padding = 1 if self.backend.packs else padding
         """How much shorter than its batch's longest a window may be, as a share."""
         self.batch_tokens = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
         self.widths: dict[str, int] = {}
@@ -48,11 +45,7 @@ class ActivationReader:
         """Hooks sit on the shared model, so threads take turns at it, a batch each."""
 
     def __call__(
-        self,
-        windows: Sequence[Window],
-        to_host: bool = False,
-        watch: Watcher | None = None,
-        share: Sharer | None = None,
+        self, windows: Sequence[Window], to_host: bool = False, share: Sharer | None = None
     ) -> list[torch.Tensor]:
         """A matrix of (answer tokens, features) for each window, in the order given."""
         waiting = sorted(range(len(windows)), key=lambda i: -len(windows[i].ids))
@@ -65,7 +58,7 @@ class ActivationReader:
             BEFORE_BATCH.get()()
             try:
                 with self._turn:
-                    rows = self._pass(batch, watch, share)
+                    rows = self._pass(batch, share)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
@@ -82,11 +75,9 @@ class ActivationReader:
             self._copies.synchronize()
         return [done[i] for i in range(len(windows))]
 
-    def _pass(
-        self, windows: list[Window], watch: Watcher | None, share: Sharer | None
-    ) -> torch.Tensor:
+    def _pass(self, windows: list[Window], share: Sharer | None) -> torch.Tensor:
         lengths = [len(window.ids) for window in windows]
-        if self._packs:
+        if self.backend.packs:
             starts = [0, *accumulate(lengths[:-1])]
             ids = torch.tensor([[token for window in windows for token in window.ids]])
         else:
@@ -102,10 +93,8 @@ class ActivationReader:
             tokens = activation.flatten(0, 1)
             own = [(w, slice(start, start + len(w.ids))) for start, w in placed]
             seen = [Seen(window, tokens[rows], sent[rows]) for window, rows in own]
-            for one in seen:
-                if watch:
-                    watch(source, one.window, one.values)
-                if share:
+            if share:
+                for one in seen:
                     share(source, one)
             for name in self._derived[source]:
                 if kind := kind_of(name):
@@ -114,11 +103,7 @@ class ActivationReader:
                 else:
                     parts[name] = tokens.index_select(0, answer).flatten(1)
 
-        batch = Batch(ids, lengths, answer)
-        if isinstance(self.backend, HookBackend):
-            self.backend.read(batch, list(self._derived), listen)
-        else:
-            self.backend.run(ids, batch.mask, list(self._derived), listen)
+        self.backend.read(Batch(ids, lengths, answer), list(self._derived), listen)
         if silent := [name for name in self.names if name not in parts]:
             raise InputError(f"The hook {silent[0]} never fires in this backbone.")
         self.widths = {name: parts[name].shape[1] for name in self.names}

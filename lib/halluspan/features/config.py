@@ -13,7 +13,6 @@ PAPER_HOOKS = (
     "ln2.hook_scale",
     "ln_final.hook_scale",
 )
-_WHOLE_NAMES = ("blocks.", "ln_final.", "hook_embed", "hook_pos_embed")
 
 
 class FeatureConfig(Settings):
@@ -40,25 +39,3 @@ class FeatureConfig(Settings):
     """The blocks to read, from 0; by default all."""
     overlap: bool = False
     """Short for `overlap` among the hooks."""
-
-    def hook_names(self, blocks: int) -> list[str]:
-        """The full name of each part of the feature vector that the backbone gives, in order."""
-        from halluspan.features.kinds import KINDS, kind_of
-
-        names = []
-        for hook in self.hooks:
-            if not (source := KINDS[hook].reads if hook in KINDS else hook):
-                continue
-            if source.startswith(_WHOLE_NAMES):
-                names.append(hook)
-            else:
-                names += [f"blocks.{layer}.{hook}" for layer in self.layers or range(blocks)]
-        # Heads expect the few derived columns last.
-        return sorted(dict.fromkeys(names), key=lambda name: bool(kind_of(name)))
-
-    def text_kinds(self) -> list[str]:
-        """The kinds that are computed from the text, and end the feature vector."""
-        from halluspan.features.kinds import KINDS
-
-        named = dict.fromkeys([*self.hooks, *["overlap"] * self.overlap])
-        return [name for name in named if name in KINDS and not KINDS[name].reads]

@@ -11,23 +11,27 @@ import torch
 
 from halluspan.backbone import anatomy
 from halluspan.backbone.checkpoint import locate
-from halluspan.backbone.device import cpu_floats, pick_device, pick_precision
+from halluspan.backbone.device import cpu_floats, free_memory, pick_device, pick_precision
 from halluspan.backbone.lens import LensBackend
 from halluspan.backbone.loading import Adapt, load_backend
 from halluspan.data.records import Record
 from halluspan.errors import InputError
-from halluspan.features.activations import ActivationReader, Sharer, Watcher
+from halluspan.features.activations import ActivationReader, Sharer
 from halluspan.features.config import FeatureConfig
-from halluspan.features.kinds import KINDS, Kind, as_rows, kind_of, source_of
+from halluspan.features.kinds import KINDS, Kind, as_rows, kind_of, source_of, text_kinds
 from halluspan.features.parts import PartPrompter
 from halluspan.features.tokens import load_tokens
+from halluspan.features.validity import checked_names
 from halluspan.features.windows import Example, Prompter
-from halluspan.files import PACKAGE, digest, source_digest
+from halluspan.files import code_key, digest
 
 GROUP_VALUES = 2**26
 """Feature values held at once while streaming: 256 MB in fp32."""
 GPU_GROUPS = 16
-"""How much larger a GPU's groups are, so that even the widest features fill its batches."""
+"""How much larger a GPU's groups may be, so that even the widest features fill its batches."""
+GROUP_SHARE = 1 / 8
+"""Of a card's free memory. Three groups are alive at once, beside a batch and the head's pass."""
+_code = code_key("backbone/*.py", "features/*.py")
 
 
 class Extractor:
@@ -47,13 +51,7 @@ class Extractor:
                 raise InputError("int8 and adapters need `backend: hooks`.")
             self.precision = "bf16" if config.precision == "bf16" else "fp32"
         self.checkpoint = found = locate(config.backbone, config.revision)
-        self.names = config.hook_names(found.blocks)
-        if any((anatomy.block_of(name) or 0) >= found.blocks for name in self.names):
-            raise InputError(f"{found.name} has blocks 0 to {found.blocks - 1} only.")
-        if config.window > found.positions:
-            raise InputError(f"{found.name} takes windows of at most {found.positions} tokens.")
-        if not self.names:
-            raise InputError("features.hooks must name at least one that reads the backbone.")
+        self.names = checked_names(config, found)
         self.tokens = load_tokens(found.folder, found.revision)
         prompter = PartPrompter if config.prompt == "entailment" else Prompter
         self._prompter = prompter(self.tokens, config)
@@ -105,12 +103,12 @@ class Extractor:
     @property
     def text_widths(self) -> dict[str, int]:
         """The same for the features that come from the text, and end the feature vector."""
-        return {n: KINDS[n].columns(self.checkpoint.config) for n in self.config.text_kinds()}
+        return {n: KINDS[n].columns(self.checkpoint.config) for n in text_kinds(self.config)}
 
     @property
     def kinds(self) -> list[Kind]:
         """The kind of each derived feature, in the order of their columns."""
-        return list(filter(None, map(kind_of, [*self.names, *self.config.text_kinds()])))
+        return list(filter(None, map(kind_of, [*self.names, *text_kinds(self.config)])))
 
     @property
     def derived_width(self) -> int:
@@ -121,24 +119,18 @@ class Extractor:
     def arithmetic(self) -> str:
         """A hash of the model and of how it is read, whichever hooks are asked for."""
         model = (self.checkpoint.revision, self.config.backend, self.precision, self.device.type)
-        model += (str(cpu_floats()),)
-        files = [*PACKAGE.glob("backbone/*.py"), PACKAGE / "features" / "activations.py"]
-        return digest(model, repr(anatomy.ANATOMIES), source_digest(files))
+        return digest(model, str(cpu_floats()), repr(anatomy.ANATOMIES), _code())
 
     def key(self, example: Example) -> str:
         """A hash of everything that determines an example's activations."""
         return digest(self.arithmetic, [list(vars(window).values()) for window in example.windows])
 
     def activations(
-        self,
-        examples: Sequence[Example],
-        to_host: bool = False,
-        watch: Watcher | None = None,
-        share: Sharer | None = None,
+        self, examples: Sequence[Example], to_host: bool = False, share: Sharer | None = None
     ) -> list[torch.Tensor]:
         """One (answer tokens, width) matrix per example."""
         windows = [window for example in examples for window in example.windows]
-        parts = iter(self.reader(windows, to_host, watch, share))
+        parts = iter(self.reader(windows, to_host, share))
         return [
             torch.cat(list(islice(parts, len(example.windows)))) if example else torch.empty(0, 0)
             for example in examples
@@ -146,14 +138,16 @@ class Extractor:
 
     def groups(self, examples: Iterable[Example], most: int = 64) -> Iterator[list[Example]]:
         """Consecutive examples: enough to sort into even batches, few enough to hold at once."""
-        scale = 1 if self.device.type == "cpu" else GPU_GROUPS
+        scale, width = 1 if self.device.type == "cpu" else GPU_GROUPS, self.width
+        value_bytes = 4 if self.precision == "fp32" else 2
+        limit = min(GROUP_VALUES * scale, GROUP_SHARE * free_memory(self.device) / value_bytes)
         group: list[Example] = []
         values = 0
         for example in examples:
             group.append(example)
             # A long context weighs too: its passage index lives as long as the example.
-            values += len(example) * self.width + 32 * scale * len(example.record.context)
-            if len(group) == most * scale or values >= GROUP_VALUES * scale:
+            values += len(example) * width + 32 * scale * len(example.record.context)
+            if len(group) == most * scale or values >= limit:
                 yield group
                 group, values = [], 0
         if group:

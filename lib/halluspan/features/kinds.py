@@ -4,16 +4,20 @@ A kind that `reads` a hook is computed per window, and per block if the hook is.
 none is computed from the text.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
+from halluspan.backbone.anatomy import within_block
 from halluspan.backbone.scoring import GRADIENT, LIKELIHOOD
 from halluspan.errors import InputError
 from halluspan.features import internals, literals, matching, overlap
-from halluspan.files import code_digest
+from halluspan.features.config import FeatureConfig
+from halluspan.files import in_package
+
+_WHOLE_NAMES = ("blocks.", "ln_final.", "hook_embed", "hook_pos_embed")
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,6 @@ class Kind:
     def columns(self, model_config: Any) -> int:
         return self.width(model_config) if callable(self.width) else self.width
 
-    def digest(self) -> str:
-        """A hash of what decides its values, for the store and for finished steps."""
-        return code_digest(self.function, self.reads, self.reads and matching.Seen)
-
 
 KINDS = {
     "hook_match": Kind(len(matching.MATCH_FEATURES), matching.matches, "hook_resid_post"),
@@ -43,6 +43,32 @@ KINDS = {
     "likelihood": Kind(2, internals.likelihood, LIKELIHOOD),
     "gradient": Kind(4, internals.gradient_sizes, GRADIENT),
 }
+_SHIPPED = {name: kind for name, kind in KINDS.items() if in_package(kind.function)}
+
+
+def all_shipped(names: Iterable[str]) -> bool:
+    """No hash covers all that another kind may depend on, so its values are never kept."""
+    return all(KINDS.get(name) is _SHIPPED.get(name) for name in map(within_block, names))
+
+
+def hook_names(config: FeatureConfig, blocks: int) -> list[str]:
+    """The full name of each part of the feature vector that the backbone gives, in order."""
+    names = []
+    for hook in config.hooks:
+        if not (source := KINDS[hook].reads if hook in KINDS else hook):
+            continue
+        if source.startswith(_WHOLE_NAMES):
+            names.append(hook)
+        else:
+            names += [f"blocks.{layer}.{hook}" for layer in config.layers or range(blocks)]
+    # Heads expect the few derived columns last.
+    return sorted(dict.fromkeys(names), key=lambda name: bool(kind_of(name)))
+
+
+def text_kinds(config: FeatureConfig) -> list[str]:
+    """The kinds that are computed from the text, and end the feature vector."""
+    named = dict.fromkeys([*config.hooks, *["overlap"] * config.overlap])
+    return [name for name in named if name in KINDS and not KINDS[name].reads]
 
 
 def as_rows(name: str, values: Any, tokens: int) -> torch.Tensor:
@@ -58,7 +84,7 @@ def as_rows(name: str, values: Any, tokens: int) -> torch.Tensor:
 
 def kind_of(name: str) -> Kind | None:
     """The kind behind a full name, such as `blocks.5.hook_match`; None for a plain hook."""
-    return KINDS.get(name.split(".", 2)[-1] if name.startswith("blocks.") else name)
+    return KINDS.get(within_block(name))
 
 
 def source_of(name: str) -> str:

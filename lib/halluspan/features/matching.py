@@ -29,12 +29,6 @@ class Seen:
     ids: torch.Tensor
     """The window's tokens, on the same device."""
 
-    @classmethod
-    def of(cls, window: Window, activation: torch.Tensor) -> "Seen":
-        """From a window's row of a batch, which may be padded."""
-        ids = torch.tensor(window.ids, device=activation.device)
-        return cls(window, activation[: len(ids)], ids)
-
     @cached_property
     def cosines(self) -> torch.Tensor:
         """Each answer token against every token of the window."""

@@ -2,17 +2,18 @@
 
 A file is named by the hash of its windows and its model, so a changed setting cannot find a
 stale one. The hooks are not part of that name: every run that reads a subset of what an
-earlier run stored shares its backbone pass. A derived feature's tensor is named by its code too,
-so an edit to it is never answered from the store. Values are kept in bf16, whose range is fp32's.
+earlier run stored shares its backbone pass. A store with a feature kind from outside the
+package has a folder of its own, which goes with it. Values are kept in bf16, whose range is fp32's.
 """
 
 import json
 import shutil
 import time
+import uuid
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -20,7 +21,7 @@ from safetensors.torch import save
 
 from halluspan.errors import HalluspanError
 from halluspan.features.extractor import Extractor
-from halluspan.features.kinds import kind_of
+from halluspan.features.kinds import all_shipped
 from halluspan.features.windows import Example
 from halluspan.files import atomic, cache_dir, digest
 from halluspan.progress import progress
@@ -32,11 +33,10 @@ class FeatureStore:
     def __init__(self, extractor: Extractor, root: Path | None = None, adapter: str = "") -> None:
         """`adapter` is a hash of any adapters that the extractor has merged."""
         self.extractor, self._adapter = extractor, adapter
-        self._tensors = [
-            f"{name}-{kind.digest()}" if (kind := kind_of(name)) else name
-            for name in extractor.names
-        ]
         self.root = root or cache_dir() / "features"
+        if not all_shipped(extractor.names):
+            self.root /= uuid.uuid4().hex
+            finalize(self, shutil.rmtree, self.root, ignore_errors=True)
         self.seconds: dict[Path, float] = {}
         """For each file found sound, how long its extraction took, whenever that was."""
         self._paths: WeakKeyDictionary[Example, Path] = WeakKeyDictionary()
@@ -92,7 +92,7 @@ class FeatureStore:
         if self._sound(path):
             try:
                 with safe_open(path, "pt") as file:
-                    return torch.cat([file.get_tensor(name) for name in self._tensors], 1)
+                    return torch.cat([file.get_tensor(name) for name in self.extractor.names], 1)
             except (OSError, SafetensorError):  # deleted or replaced by another run since
                 del self.seconds[path]
         [(_, matrix, seconds)] = self.stream([example])
@@ -101,8 +101,8 @@ class FeatureStore:
 
     def _sound(self, path: Path) -> bool:
         if path not in self.seconds:
-            tensors, seconds = _verified(path, self._tensors)
-            if len(tensors) == len(self._tensors):
+            tensors, seconds = _verified(path, self.extractor.names)
+            if len(tensors) == len(self.extractor.names):
                 self.seconds[path] = seconds
         return path in self.seconds
 
@@ -110,7 +110,7 @@ class FeatureStore:
         path, widths = self.path(example), self.extractor.reader.widths
         tensors, _ = _verified(path)
         parts = matrix.split(list(widths.values()), dim=1)
-        for name, part in zip(self._tensors, parts, strict=True):
+        for name, part in zip(self.extractor.names, parts, strict=True):
             tensors[name] = part.clone(memory_format=torch.contiguous_format)
         sums = json.dumps({name: _checksum(tensor) for name, tensor in tensors.items()})
         with atomic(path) as scratch:

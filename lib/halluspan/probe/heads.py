@@ -12,10 +12,13 @@ from halluspan.backbone.linear import PackedLinear
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.tokens import to_characters
 from halluspan.features.windows import Example
+from halluspan.files import in_package
 from halluspan.probe.config import HeadConfig
 
 PASS_TOKENS = 768
 """Padded answer tokens per pass, which bounds memory whatever a batch holds."""
+PASS_VALUES = 2**27
+"""The same for the widest features on a GPU: half a gigabyte in fp32."""
 CACHED_VALUES = 2**19
 NOT_A_NUMBER = "The head gives NaN: a feature is NaN or infinite, or training has diverged."
 
@@ -87,6 +90,7 @@ KINDS: dict[str, type[nn.Module]] = {
 }
 """Each is made from a HeadConfig. It gets the hidden units of the tokens of a few answers, with
 each answer's length, and gives a logit per token."""
+SHIPPED = {name: kind for name, kind in KINDS.items() if in_package(kind)}
 
 
 class Head(nn.Module):
@@ -153,9 +157,10 @@ class Head(nn.Module):
     def _standardised(self, rows: torch.Tensor) -> torch.Tensor:
         """On a CPU, a few rows at a time stay in its cache, and training uses its fast floats."""
         dtype = cpu_floats() if rows.is_cpu and self.training else torch.float32
-        parts = rows.split(max(CACHED_VALUES // rows.shape[1], 1)) if rows.is_cpu else [rows]
-        scaled = ((part.float() - self.mean).mul_(self.scale).clamp_(-6, 6) for part in parts)
-        return torch.cat([part.to(dtype) for part in scaled])
+        parts = rows.split(max(CACHED_VALUES // rows.shape[1], 1) if rows.is_cpu else len(rows))
+        copies = (part.to(torch.float32, copy=True) for part in parts)
+        scaled = (part.sub_(self.mean).mul_(self.scale).clamp_(-6, 6).to(dtype) for part in copies)
+        return next(scaled) if len(parts) == 1 else torch.cat(list(scaled))
 
     def predict(self, example: Example, activations: torch.Tensor) -> np.ndarray:
         """One probability per character of the answer."""
@@ -169,7 +174,8 @@ class Head(nn.Module):
         one, which keeps an answer's last digits free of its neighbours."""
         device, own = self.mean.device, dict(zip(examples, activations, strict=True))
         tokens = dict.fromkeys(examples, np.zeros(0))
-        for some in passes(list(filter(len, own)), 0 if device.type == "cpu" else 4 * PASS_TOKENS):
+        most = 0 if device.type == "cpu" else min(4 * PASS_TOKENS, PASS_VALUES // len(self.mean))
+        for some in passes(list(filter(len, own)), most):
             rows = feature_vectors(some, (own[example].to(device) for example in some))
             lengths = list(map(len, some))
             found = self.eval()(rows, lengths).sigmoid().mean(1).cpu()

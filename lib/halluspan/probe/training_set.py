@@ -78,10 +78,6 @@ class TrainingSet:
             rng.shuffle(drawn)
             yield list(chain(*drawn))
 
-    def draw(self, config: TrainingConfig, rng: random.Random) -> list[Example]:
-        """One such epoch."""
-        return next(self.epochs(config, rng))
-
     def folds(self, config: TrainingConfig) -> Iterator[tuple["TrainingSet", "TrainingSet"]]:
         """What is kept and what is left out: the same for every seed, so that scores pair up."""
         from sklearn.model_selection import GroupKFold
