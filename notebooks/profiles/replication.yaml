@@ -28,4 +28,5 @@ runs:
   paper-smollm2-1.7b-no-context:
     like: paper-smollm2-1.7b
     keep_predictions: true
+    checks: {fp32: 48}
     changes: {evidence: none}

@@ -1,13 +1,14 @@
 """Llama's forward pass on a CPU, for speed. A test holds it equal to that of transformers.
 
-- Windows go through the linear layers as one row, with no padding.
+- Windows go through the linear layers as one row, with no padding. What they all begin with,
+  such as the instruction, goes through once.
 - Attention in bf16 is made of plain products, which take a third of the fused kernel's time.
 - The residual stream stays in fp32, since a few of its values reach tens of thousands.
 
 Modules have the names that they have in transformers, so one anatomy serves both.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
@@ -17,7 +18,15 @@ BAND = 128
 """Queries per product. Each band meets only the keys up to its own end."""
 _FUTURE = torch.full((BAND, BAND), -torch.inf, dtype=torch.bfloat16).triu(1)
 
-Angles = tuple[torch.Tensor, torch.Tensor]
+
+class Layout(NamedTuple):
+    lengths: list[int]
+    cos: torch.Tensor
+    sin: torch.Tensor
+    distinct: torch.Tensor
+    """The tokens, without the beginning that later windows share with the first."""
+    every: torch.Tensor
+    """For each token, its place among those."""
 
 
 class Norm(nn.Module):
@@ -38,18 +47,20 @@ class Attention(nn.Module):
         self.q_proj, self.k_proj, self.v_proj = own.q_proj, own.k_proj, own.v_proj
         self.o_proj, self.size = own.o_proj, own.head_dim
 
-    def forward(self, x: torch.Tensor, lengths: list[int], angles: Angles) -> torch.Tensor:
+    def forward(self, x: torch.Tensor, at: Layout) -> torch.Tensor:
+        x = x[0].index_select(0, at.distinct)
         query, key, value = (
-            projection(x)[0].unflatten(1, (-1, self.size))
+            projection(x).index_select(0, at.every).unflatten(1, (-1, self.size))
             for projection in (self.q_proj, self.k_proj, self.v_proj)
         )
-        parts = (_turned(query, angles), _turned(key, angles), value)
-        windows = (part.transpose(0, 1).split(lengths, dim=1) for part in parts)
-        return self.o_proj(torch.cat(list(map(_attend, *windows))).flatten(1)[None])
+        parts = (_turned(query, at), _turned(key, at), value)
+        windows = (part.transpose(0, 1).split(at.lengths, dim=1) for part in parts)
+        mixed = torch.cat(list(map(_attend, *windows))).flatten(1).index_select(0, at.distinct)
+        return self.o_proj(mixed).index_select(0, at.every)[None]
 
 
-def _turned(x: torch.Tensor, angles: Angles) -> torch.Tensor:
-    return (x * angles[0]).addcmul_(x.roll(x.shape[-1] // 2, -1), angles[1])
+def _turned(x: torch.Tensor, at: Layout) -> torch.Tensor:
+    return (x * at.cos).addcmul_(x.roll(x.shape[-1] // 2, -1), at.sin)
 
 
 def _attend(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
@@ -75,9 +86,10 @@ class Block(nn.Module):
         self.input_layernorm, self.self_attn = Norm(own.input_layernorm), Attention(own.self_attn)
         self.post_attention_layernorm, self.mlp = Norm(own.post_attention_layernorm), own.mlp
 
-    def forward(self, x: torch.Tensor, lengths: list[int], angles: Angles) -> torch.Tensor:
-        x = x + self.self_attn(self.input_layernorm(x), lengths, angles).float()
-        return x + self.mlp(self.post_attention_layernorm(x)).float()
+    def forward(self, x: torch.Tensor, at: Layout) -> torch.Tensor:
+        x = x + self.self_attn(self.input_layernorm(x), at).float()
+        inner = self.post_attention_layernorm(x)[0].index_select(0, at.distinct)
+        return x + self.mlp(inner).index_select(0, at.every).float()
 
 
 class Llama(nn.Module):
@@ -93,7 +105,11 @@ class Llama(nn.Module):
         positions = torch.cat([torch.arange(length) for length in lengths])
         cos, sin = (part[0, :, None] for part in self.rotary(x, positions[None]))
         sin[..., : sin.shape[-1] // 2] *= -1
-        x = x.float()
+        starts = torch.stack([window[: min(lengths)] for window in ids[0].split(lengths)])
+        shared = (starts == starts[0]).all(0).cumprod(0).sum()
+        repeats = (positions < shared) & (torch.arange(len(positions)) >= lengths[0])
+        every = torch.where(repeats, positions, (~repeats).cumsum(0) - 1)
+        at, x = Layout(lengths, cos, sin, (~repeats).nonzero()[:, 0], every), x.float()
         for block in self.layers:
-            x = block(x, lengths, (cos, sin))
+            x = block(x, at)
         return self.norm(x)
