@@ -7,7 +7,7 @@ import pytest
 from halluspan.files import PACKAGE
 
 ORDER = [
-    "errors", "files", "settings", "progress", "data", "text", "metrics", "io", "datasets",
+    "errors", "files", "settings", "data", "text", "progress", "metrics", "io", "datasets",
     "backbone", "features", "probe", "highlight", "page", "result", "detector", "evidence", "batch",
     "report", "experiment", "api", "server", "bench", "cli",
 ]  # fmt: skip

@@ -1,10 +1,14 @@
-"""Progress bars: on standard error, and only where someone is watching."""
+"""Progress bars and notices, on standard error. Bars show only where someone is watching."""
 
+import logging
+import os
 import sys
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
+
+from halluspan.text import printable
 
 
 def progress(
@@ -14,5 +18,20 @@ def progress(
     done: int = 0,
     hidden: bool = False,
 ) -> tqdm:
-    shown = not hidden and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    shown = watched and not hidden and not os.environ.get("TQDM_DISABLE")
     return tqdm(items, label, total, leave=False, mininterval=0.5, initial=done, disable=not shown)
+
+
+class _Notice(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage())
+
+
+def show_notices() -> None:
+    """For a process of ours: a command, or the kernel of a notebook that a command executes."""
+    notices = logging.StreamHandler()
+    notices.setFormatter(_Notice())
+    log = logging.getLogger("halluspan")
+    log.handlers, log.propagate = [notices], False
+    log.setLevel(logging.INFO)

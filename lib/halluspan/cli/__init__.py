@@ -10,7 +10,7 @@ import typer
 
 from halluspan.cli.bench import gpu_check
 from halluspan.errors import HalluspanError
-from halluspan.text import printable
+from halluspan.progress import show_notices
 
 COMMANDS = "detect serve evidence calibrate train features score run tables compare bench"
 
@@ -26,17 +26,9 @@ for _name in COMMANDS.split():
 app.command("gpu-check")(gpu_check)
 
 
-class _Notice(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(record.getMessage())
-
-
 def main() -> None:
-    notices = logging.StreamHandler()
-    notices.setFormatter(_Notice())
+    show_notices()
     log = logging.getLogger("halluspan")
-    log.handlers, log.propagate = [notices], False
-    log.setLevel(logging.INFO)
     try:
         app()
     except HalluspanError as error:
