@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import tiny
+import yaml
 from hypothesis import settings
 
 from halluspan.datasets.sample import load_sample
@@ -44,6 +45,27 @@ def encoder(tmp_path_factory):
 def decoder(tmp_path_factory):
     """The folder of a tiny random Llama."""
     return tiny.decoder(tmp_path_factory.mktemp("decoder"))
+
+
+@pytest.fixture
+def profile(encoder, tmp_path):
+    """Writes a profile of two runs and a sweep on the tiny encoder, with any other keys."""
+
+    def write(**keys):
+        brief = {"epochs": 1, "folds": 2}
+        paper = {"features": {"backbone": encoder, "precision": "fp32"}, "training": brief}
+        best = {"like": "best", "changes": tiny.best_changes(encoder), "keep_predictions": True}
+        best["changes"]["training"] |= brief
+        trials = {f"block {n}": {"features": {"layers": [n]}} for n in (0, 2)}
+        values = {
+            "data": "sample",
+            "runs": {"paper-xlmr": {"changes": paper}, "best": best | {"checks": {"none": 2}}},
+            "sweeps": {"layers": {"title": "Blocks", "like": "paper-xlmr", "trials": trials}},
+        }
+        (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(values | keys, sort_keys=False))
+        return str(tmp_path / "tiny.yaml")
+
+    return write
 
 
 @pytest.fixture(scope="session")

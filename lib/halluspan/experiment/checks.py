@@ -1,8 +1,7 @@
 """Score a finished detector again: on other datasets, with other evidence, or in fp32."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,17 +9,24 @@ import pandas as pd
 from halluspan.data.records import Record
 from halluspan.datasets.registry import DATASETS
 from halluspan.detector import Detector
+from halluspan.errors import InputError
 from halluspan.experiment.steps import detect_all
-from halluspan.files import SHIPPED_DETECTOR
 from halluspan.metrics import count_records
 from halluspan.probe.augment import with_evidence
+from halluspan.probe.config import Variant
 from halluspan.probe.training_set import group_of
-from halluspan.report.outcomes import Results
-from halluspan.report.reading import is_dataset
 from halluspan.result import Result
 
-BARS = np.arange(0.05, 0.96, 0.05).round(2)
-QUICK_CHECKS = {"contrast": 20, "contrast:none": 20, "short": 3}
+THRESHOLDS = np.arange(0.05, 0.96, 0.05).round(2)
+VARIANTS = (*get_args(Variant), "fp32")
+
+
+def parse_check(check: str) -> tuple[str, str]:
+    """Its dataset, which is empty for the run's own test split, and its variant."""
+    name, _, variant = ("", "", check) if check in VARIANTS else check.partition(":")
+    if check not in VARIANTS and (name not in DATASETS or variant not in ("", *VARIANTS)):
+        raise InputError(f"checks: {check} is none of {', '.join([*VARIANTS, *DATASETS])}.")
+    return name, variant
 
 
 def run_checks(
@@ -32,7 +38,7 @@ def run_checks(
     """The results of each check, as a profile names them. Some need the run's own `test` split."""
     found = {}
     for check, every in checks.items():
-        name, _, variant = check.partition(":") if is_dataset(check) else ("", "", check)
+        name, variant = parse_check(check)
         evidence: Any = "given" if variant in ("", "fp32") else variant
         records = with_evidence(DATASETS[name].load("test") if name else test, evidence)
         if name:  # a case's renderings stay together
@@ -48,33 +54,20 @@ def run_checks(
 def counted(results: Sequence[Result]) -> pd.DataFrame:
     """A row of scores and counts per answer."""
     records, labels = [r.record for r in results], [r.labels for r in results]
-    return count_records(records, labels, [r.score for r in results])
+    counts = count_records(records, labels, [r.score for r in results])
+    return counts.assign(characters=[len(record.answer) for record in records])
 
 
 def check_tables(found: Mapping[str, Sequence[Result]]) -> dict[str, pd.DataFrame]:
-    """`checks`, a row per answer, and `thresholds`, the characters that each bar would mark."""
-    answers, bars = [], []
+    """`checks`, a row per answer, and `thresholds`, the characters that each one would mark."""
+    answers, thresholds = [], []
     for check, results in found.items():
         rows = counted(results)
         kinds = [result.record.extra.get("kind", "") for result in results]
         flags = {"clean": rows.gold == 0, "marked": rows.predicted > 0}
         answers.append(rows.assign(check=check, kind=kinds, **flags))
         gold = np.concatenate([r.record.gold.mask(len(r.probabilities)) for r in results])
-        marked = np.concatenate([r.probabilities for r in results]) >= BARS[:, None]
+        marked = np.concatenate([r.probabilities for r in results]) >= THRESHOLDS[:, None]
         counts = {"gold": gold.sum(), "predicted": marked.sum(1), "shared": (marked & gold).sum(1)}
-        bars.append(pd.DataFrame({"check": check, "threshold": BARS, **counts}))
-    return {"checks": pd.concat(answers), "thresholds": pd.concat(bars)}
-
-
-def reading_checks(results_dir: Path) -> dict[str, dict[str, pd.DataFrame]]:
-    """`check_tables` for each run that has the contrast cases among its checks.
-
-    With no such run, the default detector is scored now, on some of the bundled cases.
-    """
-    found = {}
-    runs = Results.load(results_dir).runs.values()
-    for run in sorted(runs, key=lambda run: run.name != SHIPPED_DETECTOR.name):
-        checks, bars = run.table("checks"), run.table("thresholds")
-        if bars is not None and checks is not None and (checks.check == "contrast").any():
-            found[run.name] = {"checks": checks, "thresholds": bars}
-    return found or {SHIPPED_DETECTOR.name: check_tables(run_checks(Detector.load(), QUICK_CHECKS))}
+        thresholds.append(pd.DataFrame({"check": check, "threshold": THRESHOLDS, **counts}))
+    return {"checks": pd.concat(answers), "thresholds": pd.concat(thresholds)}

@@ -1,16 +1,18 @@
 """A profile says which runs and sweeps to make, on which data. It is a YAML file."""
 
+from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import PositiveFloat, PositiveInt, StringConstraints, field_validator, model_validator
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
-from halluspan.datasets.registry import DATASETS, dataset
 from halluspan.errors import InputError
 from halluspan.evidence.config import SearchConfig
+from halluspan.features.config import PAPER_HOOKS, FeatureConfig
 from halluspan.files import shipped
-from halluspan.probe.config import RunConfig, Variant
+from halluspan.probe.config import RunConfig
 from halluspan.probe.recipes import RECIPES
 from halluspan.report.choice import TableChoice
 from halluspan.settings import Settings, merged
@@ -19,12 +21,9 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Changes = dict[str, Any]
 
 
-_ON_TEST_SPLIT = (*get_args(Variant), "fp32")
-
-
 class RunPlan(Settings):
     title: str | None = None
-    """Its name in the tables; by default one that its config suggests."""
+    """Its name in the tables; by default its own."""
     like: str = "paper"
     """One of RECIPES in probe/recipes.py, or an earlier run of the profile."""
     changes: Changes = {}
@@ -40,19 +39,8 @@ class RunPlan(Settings):
     keep_predictions: bool = False
     """Keep them with the results, and not just in the output folder."""
 
-    @field_validator("checks")
-    @classmethod
-    def _known(cls, checks: dict[str, int]) -> dict[str, int]:
-        for check in checks:
-            name, _, variant = check.partition(":")
-            if check not in _ON_TEST_SPLIT and (
-                name not in DATASETS or variant not in ("", *_ON_TEST_SPLIT)
-            ):
-                raise ValueError(f"{check} is none of {', '.join([*_ON_TEST_SPLIT, *DATASETS])}")
-        return checks
-
     @model_validator(mode="after")
-    def _joined(self) -> "RunPlan":
+    def _joined(self) -> Self:
         if self.score_on and not self.partners:
             raise ValueError("score_on needs partners")
         return self
@@ -93,6 +81,10 @@ class Profile(Settings):
     hits_per_query: PositiveInt = 3
     search: SearchConfig = SearchConfig()
     """The planner, the LLM and the rate, as for `halluspan evidence`."""
+    allow_failed: NonNegativeInt = 0
+    """How many records may go on with no evidence, because their search fails."""
+    needs_gpu: bool = False
+    """Stop at once on a machine that has none that torch can use."""
     results: str | None = None
     """Where results go, from the working directory; by default inside the output folder."""
     notebooks: tuple[str, ...] | None = None
@@ -109,40 +101,48 @@ class Profile(Settings):
     tables: TableChoice | None = None
     """The runs that the paper's tables 2, 4 and 5 show."""
 
+    @model_validator(mode="after")
+    def _shown(self) -> Self:
+        for names in self.tables.model_dump().values() if self.tables else ():
+            if unknown := [name for name in names if name not in self.runs]:
+                raise ValueError(f"tables: {unknown[0]} is no run of this profile")
+        return self
+
     @classmethod
     def load(cls, name_or_file: str) -> "Profile":
+        """This checks its keys. preflight.py checks what they say."""
         path = profile_path(name_or_file)
-        profile = cls.parse(read_yaml(path), path)
-        try:
-            for config in profile.configs().values():
-                list(map(dataset, config.training.mix))
-            named = profile.tables.model_dump().values() if profile.tables else ()
-            if unknown := [run for runs in named for run in runs if run not in profile.runs]:
-                raise InputError(f"tables: {unknown[0]} is no run of this profile.")
-            sources = (profile.data, *(sweep.data for sweep in profile.sweeps.values()))
-            list(map(dataset, (name for name in sources if isinstance(name, str))))
-            for name in profile.sweeps:
-                profile.trials(name)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        return profile
+        return cls.parse(read_yaml(path), path)
+
+    def lesson_features(self) -> FeatureConfig:
+        """The first run's backbone and prompt, with the paper's hooks: for notebooks 03 and 04."""
+        own = next(iter(self.configs().values()), RECIPES["paper"]).features
+        return own.changed(hooks=PAPER_HOOKS, layers=None, overlap=False)
 
     def configs(self) -> dict[str, RunConfig]:
         """Of the runs that train."""
-        made: dict[str, RunConfig] = {}
-        for name, run in self.runs.items():
-            if not run.detector:
-                changes = {"partners": run.partners} | run.changes
-                made[name] = _derive(RECIPES | made, run.like, changes, f"run {name}")
-        return made
+        return {name: self.config(name) for name, run in self.runs.items() if not run.detector}
+
+    def config(self, name: str) -> RunConfig:
+        run, earlier = self.runs[name], takewhile(lambda other: other != name, self.runs)
+        changes = {"partners": run.partners} | run.changes
+        return self._derive(run.like, earlier, changes, f"run {name}")
 
     def trials(self, name: str) -> dict[str, RunConfig]:
-        sweep, known = self.sweeps[name], RECIPES | self.configs()
-        made, base = {}, sweep.changes
-        for trial, changes in sweep.trials.items():
-            made[trial] = _derive(known, sweep.like, merged(base, changes), f"{name}, {trial}")
-            base = merged(base, changes) if sweep.cumulative else base
+        sweep, made = self.sweeps[name], {}
+        base = sweep.changes
+        for trial, own in sweep.trials.items():
+            changes = merged(base, own)
+            made[trial] = self._derive(sweep.like, self.runs, changes, f"sweep {name}, {trial}")
+            base = changes if sweep.cumulative else base
         return made
+
+    def _derive(self, like: str, runs: Iterable[str], changes: Changes, place: str) -> RunConfig:
+        trained = [name for name in runs if not self.runs[name].detector]
+        if like not in (known := dict.fromkeys([*RECIPES, *trained])):
+            raise InputError(f"{place}: `like: {like}` is none of {', '.join(known)}.")
+        base = self.config(like) if like in trained else RECIPES[like]
+        return RunConfig.parse(merged(base.model_dump(), changes), place)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -163,9 +163,3 @@ def profile_path(name_or_file: str) -> Path:
             f"No profile {name_or_file}: give a file, or one of {', '.join(sorted(bundled))}."
         )
     return path.absolute()
-
-
-def _derive(known: dict[str, RunConfig], like: str, changes: Changes, place: str) -> RunConfig:
-    if like not in known:
-        raise InputError(f"{place}: `like: {like}` is none of {', '.join(known)}.")
-    return RunConfig.parse(merged(known[like].model_dump(), changes), place)

@@ -32,7 +32,7 @@ _LIBRARIES = ("halluspan", "torch", "transformers", "tokenizers", "bm25s", "nump
 def execute_run(study: Study, name: str) -> Path:
     """Train on the training split, then score the test split. Test labels only score."""
     run, folder = study.profile.runs[name], study.results / "runs" / name
-    if study.keeps(folder):
+    if not study.makes(folder):
         return folder
     log.info("Run %s", name)
     tables: dict[str, pd.DataFrame] = {}
@@ -41,7 +41,7 @@ def execute_run(study: Study, name: str) -> Path:
     if run.detector:
         detector = Detector.load(run.detector)
     else:
-        config = study.profile.configs()[name]
+        config = study.profile.config(name)
         start = study.trained(config.start) if config.start != name else None
         fitting = Fitting(config, study.records("train"), start)
         validation, (probe, training) = fitting.validation(), fitting.probe()
@@ -82,7 +82,7 @@ def execute_run(study: Study, name: str) -> Path:
 def execute_sweep(study: Study, name: str) -> Path:
     """Cross-validate each trial on the training split. The test split is not read."""
     sweep, folder = study.profile.sweeps[name], study.results / "sweeps" / name
-    if study.keeps(folder):
+    if not study.makes(folder):
         return folder
     records, data = study.records("train"), study.provenance()
     if sweep.data:
@@ -119,10 +119,6 @@ def write_results(
     study: Study, folder: Path, tables: dict[str, pd.DataFrame], **facts: Any
 ) -> Path:
     """The tables, then the manifest: a folder counts as a result once it has one."""
-    for name, table in tables.items():
-        if not table.empty:
-            text = table.round(6).to_csv(index=False, lineterminator="\n")
-            write_text(folder / f"{name}.csv", text)
     manifest = {
         "format_version": RESULTS_FORMAT,
         "name": folder.name,
@@ -131,6 +127,12 @@ def write_results(
         "versions": {"python": python_version()} | {name: version(name) for name in _LIBRARIES},
         "hardware": describe(pick_device()),
     }
+    for earlier in [folder / "manifest.json", *folder.glob("*.csv")]:
+        earlier.unlink(missing_ok=True)
+    for name, table in tables.items():
+        if not table.empty:
+            text = table.round(6).to_csv(index=False, lineterminator="\n")
+            write_text(folder / f"{name}.csv", text)
     write_json(folder / "manifest.json", manifest | facts)
     return folder
 
