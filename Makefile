@@ -24,6 +24,7 @@ lab: $(READY)
 	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks
 
 reproduce: $(READY)
+	$(BIN)/halluspan run --profile replication
 	$(BIN)/halluspan run --profile cpu
 	$(BIN)/halluspan run --profile grounded
 

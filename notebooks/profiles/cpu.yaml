@@ -1,8 +1,8 @@
-# The whole benchmark on a CPU, with the recorded evidence: `make reproduce`.
+# The detector `xlmr`, the paper's recipe on small models, and the ablations, with UCSC's
+# LLM-written evidence.
 data: benchmark
 evidence: recorded
 results: results
-keep_notebooks: true
 
 runs:
   paper-xlmr:
@@ -12,23 +12,23 @@ runs:
   paper-xlmr-no-context:
     like: paper-xlmr
     changes: {evidence: none}
-  paper-smollm2:
+  paper-smollm2-135m:
     like: paper-xlmr
     changes:
       features: {backbone: HuggingFaceTB/SmolLM2-135M-Instruct}
-  paper-smollm2-no-context:
-    like: paper-smollm2
+  paper-smollm2-135m-no-context:
+    like: paper-smollm2-135m
     changes: {evidence: none}
-  best:
+  xlmr:
     like: best
     keep_predictions: true
     checks: {none: 1, unrelated: 1, fp32: 4, pairs: 1}
-  best-seed1:
-    like: best
+  xlmr-seed1:
+    like: xlmr
     changes: {seed: 1}
     checks: {pairs: 1}
-  best-seed2:
-    like: best
+  xlmr-seed2:
+    like: xlmr
     changes: {seed: 2}
     checks: {pairs: 1}
 
@@ -41,7 +41,7 @@ sweeps:
       128 units, 3 epochs: {head: {hidden: 128}, training: {epochs: 3}}
 
   ladder:
-    title: From the paper's recipe to best, before adapters
+    title: From the paper's recipe to xlmr, before adapters
     like: paper-xlmr
     cumulative: true
     trials:
@@ -70,7 +70,7 @@ sweeps:
       scales: {features: {hooks: [ln1.hook_scale, ln2.hook_scale, ln_final.hook_scale]}}
   hooks-smollm2:
     title: Hook kinds, SmolLM2
-    like: paper-smollm2
+    like: paper-smollm2-135m
     trials: *hooks
 
   layers-xlmr:
@@ -87,7 +87,7 @@ sweeps:
       block 11: {features: {layers: [11]}}
   layers-smollm2:
     title: One block's residual, SmolLM2
-    like: paper-smollm2
+    like: paper-smollm2-135m
     changes: *residual
     trials:
       block 4: {features: {layers: [4]}}
@@ -98,7 +98,7 @@ sweeps:
       block 29: {features: {layers: [29]}}
 
   evidence:
-    title: Evidence, with best's features and the paper's head
+    title: Evidence, with xlmr's features and the paper's head
     like: paper
     changes: &quick
       features:
@@ -115,14 +115,14 @@ sweeps:
       none: {evidence: none}
       another record's: {evidence: unrelated}
   selection:
-    title: Choice of passages, with best's features and the paper's head
+    title: Choice of passages, with xlmr's features and the paper's head
     like: paper
     changes: *quick
     trials:
       by relevance: {}
       by position: {features: {selection: position}}
   size:
-    title: Training size, with best's features and the paper's head
+    title: Training size, with xlmr's features and the paper's head
     like: paper
     changes: *quick
     trials:
@@ -131,7 +131,7 @@ sweeps:
       a quarter: {training: {share: 0.25}}
       an eighth: {training: {share: 0.125}}
   transfer:
-    title: Transfer to an unseen language, with best's features and the paper's head
+    title: Transfer to an unseen language, with xlmr's features and the paper's head
     like: paper
     changes: *quick
     trials:
@@ -141,7 +141,7 @@ sweeps:
   # The paper's future work.
   internals-smollm2:
     title: Attention, likelihood, gradients and a mix of the blocks, SmolLM2
-    like: paper-smollm2
+    like: paper-smollm2-135m
     changes: *residual
     trials:
       residuals alone: {}

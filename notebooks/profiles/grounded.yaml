@@ -2,7 +2,6 @@
 data: benchmark
 evidence: recorded
 results: results
-keep_notebooks: true
 baselines: false
 
 runs:
@@ -75,22 +74,6 @@ sweeps:
     trials:
       mDeBERTa: {}
       with corrected twins: {training: *twins}
-  continued:
-    title: Going on from grounded, on 200 answers about code
-    data: code
-    like: continued
-    changes: {adapter: null, training: {peak: 0.5}}
-    trials:
-      from grounded: {}
-      from the plain backbone: {start: null, training: {epochs: 6, learning_rate: 0.002}}
-  transcripts:
-    title: Going on from grounded, on 200 answers about talks
-    data: transcripts
-    like: continued
-    changes: {adapter: null, training: {peak: 0.5}}
-    trials:
-      from grounded: {}
-      from the plain backbone: {start: null, training: {epochs: 6, learning_rate: 0.002}}
   sources:
     title: The data sources, each left out in turn
     like: grounded
