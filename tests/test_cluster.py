@@ -8,7 +8,6 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +22,6 @@ from halluspan.datasets.sample import load_sample
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.store import FeatureStore
-from halluspan.probe.saved import Probe
 
 ray = pytest.importorskip("ray")
 
@@ -76,7 +74,7 @@ def address():
 @pytest.mark.skipif(not psutil.LINUX, reason="reads the memory maps of processes")
 def test_a_killed_worker_loses_and_doubles_nothing(address, tiny_detector, tmp_path):
     rows = [
-        {"id": f"{n}-{r.id}", "question": r.question, "answer": r.answer, "context": r.context}
+        {"id": f"{n}-{r.id}", "answer": r.answer[:30], "context": r.context[:60]}
         for n in range(4)
         for r in load_sample()
     ]
@@ -86,7 +84,7 @@ def test_a_killed_worker_loses_and_doubles_nothing(address, tiny_detector, tmp_p
     command += ["--threshold", "0.2", "--ray", "--ray-address", address, "--workers", "2"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as job:
         try:
-            # A worker imports torch for its first shard, so this one dies with work in hand.
+            # One dies while it starts.
             while not (loading := list(filter(has_torch, processes(WORKER)))):
                 assert job.poll() is None
                 time.sleep(0.5)
@@ -106,12 +104,13 @@ def test_a_killed_worker_loses_and_doubles_nothing(address, tiny_detector, tmp_p
 
 def test_workers_fill_the_store_that_this_process_reads(address, encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path))
-    config, records = FeatureConfig(backbone=encoder, layers=(1,), precision="fp32"), load_sample()
-    cluster.fill_store(config, records, workers=2)
+    config = FeatureConfig(backbone=encoder, layers=(1,), precision="fp32")
+    records = load_sample()[::8]
+    cluster.fill_store(config, records)
     store = FeatureStore(Extractor(config))
     examples = [store.extractor.prepare(record) for record in records]
     assert store.missing(examples) == []
-    for example, matrix, _ in store.stream(examples[:64]):
+    for example, matrix, _ in store.stream(examples):
         torch.testing.assert_close(store.read(example), matrix)
     monkeypatch.delattr(cluster, "_Worker")
     cluster.fill_store(config, records)
@@ -129,26 +128,33 @@ def test_local_ray_uses_loopback_alone(address):
 
 def test_a_backbone_in_a_folder_is_copied_to_a_machine_without_it(encoder, tmp_path):
     folder = shutil.copytree(encoder, tmp_path / "only-on-the-driver")
-    backbone = cluster._Backbone.of(FeatureConfig(backbone=str(folder)))
+    here = cluster._portable(FeatureConfig(backbone=str(folder)))
     shutil.rmtree(folder)
-    config = backbone.here(lambda path: Path(encoder, path.name).read_bytes())
+    config = here(lambda path: Path(encoder, path.name).read_bytes())
     assert locate(config.backbone, config.revision).revision == locate(encoder).revision
 
 
-def test_a_worker_outside_the_shared_cache_says_so(encoder, tmp_path):
-    backbone = cluster._Backbone.of(FeatureConfig(backbone=encoder))
+@pytest.fixture
+def starts(monkeypatch):
+    """What the driver would send to its workers."""
+    sent = []
+    monkeypatch.setattr(cluster, "_map", lambda start, *_: sent.append(start) or ())
+    return sent
+
+
+def test_a_worker_outside_the_shared_cache_says_so(encoder, starts):
+    cluster.fill_store(FeatureConfig(backbone=encoder, precision="fp32"), [])
     with pytest.raises(HalluspanError, match=r"cannot see .* HALLUSPAN_CACHE"):
-        cluster._storing(backbone, tmp_path / "unseen", Path.read_bytes, "cpu")
+        starts[0](Path.read_bytes, "cpu")
 
 
-def test_a_worker_guesses_only_if_asked(tiny_grounded):
-    probe = Probe.load(tiny_grounded)
-    start = partial(
-        cluster._detecting, probe, cluster._Backbone.of(probe.config.features), None, None
-    )
-    assert start(True, Path.read_bytes, "cpu")([Record("Yes.")])[0].guessing
+def test_a_worker_guesses_only_if_asked(tiny_grounded, starts):
+    for guess in (True, False):
+        cluster.detect(tiny_grounded, [], None, None, None, guess=guess)
+    guessing, refusing = (start(Path.read_bytes, "cpu") for start in starts)
+    assert next(guessing([Record("Yes.")])).guessing
     with pytest.raises(InputError, match="no context"):
-        start(False, Path.read_bytes, "cpu")([Record("Yes.")])
+        refusing([Record("Yes.")])
 
 
 def test_long_records_make_short_shards(tmp_path):

@@ -251,7 +251,9 @@ def test_a_record_with_no_evidence_is_not_checked_unless_a_guess_is_asked_for(ru
     for row in others:
         assert [row[key] for key in ("hard_labels", "score", "flagged")] == [None] * 3
         assert "no context" in row["evidence_error"]
-    assert run(f"-a Yes --detector {tiny_grounded}")[:2] == (1, "")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr(Detector, "load")
+        assert run(f"-a Yes --detector {tiny_grounded}")[:2] == (1, "")
     assert run(f"in.jsonl -o out.jsonl --detector {tiny_grounded} --evidence none")[0] == 0
     assert [row["guessing"] for row in read("out.jsonl")] == [True] * 6
 

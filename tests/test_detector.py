@@ -11,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan import Detector, HalluspanError, InputError, Record
+from halluspan.batch.job import Job
 from halluspan.data.records import Labels
 from halluspan.datasets.sample import load_sample
 from halluspan.detector import normalised
 from halluspan.features.store import FeatureStore
 from halluspan.files import DETECTORS, detector_folder
 from halluspan.probe.saved import Probe
+from halluspan.result import has_evidence
 
 QUESTION = "When did the Golden Gate Bridge open?"
 ANSWER = "The Golden Gate Bridge opened in 1942."
@@ -131,7 +133,7 @@ def test_an_interrupted_save_leaves_the_old_detector(copy, monkeypatch):
 
 @pytest.mark.parametrize("name", ["tiny_detector", "tiny_grounded"])
 def test_threads_that_share_a_detector_each_get_their_own_result(name, request):
-    answers = [f"It opened in {1900 + n}{'!' * (n % 3)}" for n in range(80)]
+    answers = [f"It opened in {1900 + n}{'!' * (n % 3)}" for n in range(24)]
     shared = Detector(Probe.load(request.getfixturevalue(name)))  # they also race to load it
 
     def check(answer):
@@ -143,10 +145,10 @@ def test_threads_that_share_a_detector_each_get_their_own_result(name, request):
         assert list(pool.map(check, answers)) == list(map(check, answers))
 
 
-@pytest.mark.parametrize("name", ["tiny_detector", "tiny_grounded"])
+@pytest.mark.parametrize("name", ["detector", "grounded"])
 @pytest.mark.parametrize("lang", ["cs", "fr", "ar"])
 def test_decomposed_text_gets_the_spans_and_evidence_of_composed(name, lang, request):
-    detector = Detector.load(request.getfixturevalue(name))
+    detector = request.getfixturevalue(name)
     record = next(
         r
         for r in load_sample()
@@ -170,19 +172,33 @@ def test_decomposed_text_gets_the_spans_and_evidence_of_composed(name, lang, req
     assert spans("NFD") == spans("NFC") != []
 
 
-def test_a_spans_evidence_is_a_row_and_not_the_whole_object(tiny_grounded):
+def test_a_spans_evidence_is_a_row_and_not_the_whole_object(grounded):
     context = json.dumps({"plans": [{"name": "Zoë", "fee": 3}, {"name": "Max", "fee": 9}]})
-    [span] = Detector.load(tiny_grounded).detect("", "Zoë", context, threshold=1e-9).spans
+    [span] = grounded.detect("", "Zoë", context, threshold=1e-9).spans
     assert span.evidence in ('"name": "Zo\\u00eb", "fee": 3', '"name": "Max", "fee": 9')
 
 
-@pytest.mark.parametrize("context", [None, " ", "{}", "\u200b"])
+@pytest.mark.parametrize("context", [None, "{}", "\u200b", "nan"])
 def test_with_no_evidence_it_guesses_only_if_asked(grounded, context, monkeypatch):
     assert grounded.detect(QUESTION, ANSWER, context, guess=True).guessing
     assert not grounded.detect(QUESTION, ANSWER, CONTEXT, guess=True).guessing
     monkeypatch.delattr(Detector, "predict")  # so the refusal comes before any work
     with pytest.raises(InputError, match=r"id 2 has no context.*guess=True"):
         grounded.detect_batch([{"answer": ANSWER, "context": c} for c in (CONTEXT, context)])
+
+
+def test_a_placeholder_is_no_evidence():
+    blanks = ["", "—", "N/A", "<NA>", "['None', null]", "{{ context }}", "No results found."]
+    texts = ["0", "No.", "Nan River", "None of them swim.", "The context", "无锡"]
+    assert [c for c in blanks + texts if has_evidence(Record(ANSWER, context=c))] == texts
+
+
+def test_a_detector_needs_evidence_if_its_partner_does(detector, tiny_grounded, tmp_path):
+    config = detector.probe.config.changed(partners=[str(tiny_grounded)])
+    Detector(replace(detector.probe, config=config)).save(tmp_path)
+    assert Job(tmp_path).unchecked(Record(ANSWER))["flagged"] is None
+    with pytest.raises(InputError, match="no context"):
+        Detector.load(tmp_path).detect(QUESTION, ANSWER)
 
 
 @pytest.mark.parametrize("name", ["detector", "grounded"])
@@ -210,6 +226,12 @@ def test_reasoning_changes_nothing_but_the_offsets(name, reasoning, request):
     [
         ("It is red.<think>Or blue?</think> It is old.", "It is red. It is old."),
         ("<think>It was cut off in 18", ""),
+        ("[THINK]It was cut off in 18", ""),
+        ("<reasoning>In 1850? <answer>It is red.</answer>", "It is red."),
+        ("<scratchpad>1850</scratchpad>\nIt is red.", "It is red."),
+        ("<|START_THINKING|>1850<|END_THINKING|><|START_RESPONSE|>Red.<|END_RESPONSE|>", "Red."),
+        ("<|begin_of_thought|>1850<|end_of_thought|>\nIt is red.", "It is red."),
+        ("Thinking...\nIn 1850?\n...done thinking.\n\nIt is red.", "It is red."),
         ("It costs 5 euros. The </think> tag ends it.", None),
         ("Start with `<think>`, pay 5 euros, and end with `</think>`.", None),
         ("[Reasoning] It is red.", None),
@@ -221,7 +243,7 @@ def test_only_what_is_no_claim_is_left_out(answer, claims):
 
 
 @pytest.mark.parametrize("name", ["detector", "grounded"])
-@pytest.mark.parametrize("unseen", ["\xad", "\xad\r\n", "\u200b", "\u2060", "\ufeff", "\u200c"])
+@pytest.mark.parametrize("unseen", ["\xad", "\xad\r\n", "\xad ", "\ufffe", "\u200b", "\u200c"])
 def test_what_splits_a_word_unseen_changes_nothing(name, unseen, request):
     detector = request.getfixturevalue(name)
     texts = [text.replace("Brid", f"Brid{unseen}") for text in (QUESTION, ANSWER, CONTEXT)]

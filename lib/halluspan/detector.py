@@ -20,7 +20,7 @@ from halluspan.io.readers import make_record, read_records
 from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.saved import Probe
-from halluspan.result import Result, Span, has_evidence, source_at
+from halluspan.result import Result, Span, has_evidence, needs_evidence, source_at
 from halluspan.settings import Precision
 from halluspan.text import as_read
 
@@ -40,6 +40,7 @@ class Detector:
         self, probe: Probe, device: str | None = None, precision: Precision | None = None
     ) -> None:
         self.probe, self.extractor = probe, probe.extractor(device, precision)
+        self.needs_evidence = needs_evidence({"config": probe.config.model_dump()})
         probe.head.to(self.extractor.device)
         self.partners = [
             Detector.load(DETECTORS.get(name, name), device=device, precision=precision)
@@ -65,11 +66,6 @@ class Detector:
                 f"{extractor.checkpoint.name} gives {width}."
             )
         return detector
-
-    @property
-    def needs_evidence(self) -> bool:
-        """It compares an answer with its evidence, and so flags most right ones that have none."""
-        return self.probe.config.features.prompt == "entailment"
 
     def with_decoder(self, decoder: Decoder) -> "Detector":
         """Another detector on the same loaded model."""

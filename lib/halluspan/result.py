@@ -6,15 +6,27 @@ from typing import Any
 import numpy as np
 
 from halluspan.data.records import SOURCES_COLUMN, Labels, Record, Span
+from halluspan.files import DETECTORS, detector_folder, read_json
 from halluspan.highlight import Highlight
 from halluspan.io.values import parsed
 from halluspan.page import single_page
-from halluspan.text import WORD
+from halluspan.text import PLACEHOLDER
 
 
 def has_evidence(record: Record) -> bool:
-    """A context with no word or number gives the model nothing to read."""
-    return bool(WORD.search(record.context))
+    return not PLACEHOLDER.fullmatch(record.context)
+
+
+def needs_evidence(saved: object) -> bool:
+    """Whether a detector or a partner of it compares answers with their evidence, and so flags
+    most right ones that have none. `saved` is its detector.json, so that torch is not needed."""
+    match saved:
+        case {"config": {"features": {"prompt": "entailment"}}}:
+            return True
+        case {"config": {"partners": [*names]}}:
+            folders = (detector_folder(DETECTORS.get(name, name)) for name in names)
+            return any(needs_evidence(read_json(folder / "detector.json")) for folder in folders)
+    return False
 
 
 def source_at(record: Record, place: int) -> str | None:

@@ -1,4 +1,4 @@
-"""Sentences, words and search terms, by rules that hold in all 14 languages."""
+"""Sentences, words, search terms and what a model reads, by rules for all 14 languages."""
 
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -32,23 +32,33 @@ _ARABIC_VARIANTS = str.maketrans("يىكة", "ییکه")
 INVISIBLE = regex.compile(
     r"(?![\u200c\u200d\p{Variation_Selector}])\p{DI}|(?<=[\p{Latin}0-9])[\u200c\u200d]"
 )
-# A soft hyphen with any line break that it allowed, or what else splits a word unseen. Persian
-# is also typed with a direction mark for its non-joiner.
+# A soft hyphen (PDFium gives U+0002 or U+FFFE) with any line break that it allowed, or what else
+# splits a word unseen. Persian is also typed with a direction mark for its non-joiner.
 _UNSEEN = regex.compile(
-    r"(?P<kept>\w?)\xad+(?: *\r?\n *(?=\w))?"
+    r"(?P<kept>\w?)[\xad\x02\ufffe]+(?:(?<=\p{L}.)\s+(?=\p{L}))?"
     rf"|(?P<kept>\w)(?!(?<=\p{{Arabic}})\u200e)(?:{INVISIBLE.pattern})++(?=\w)"
 )
-_THOUGHT = r"(?:\w+:)?(?:think|thinking|thought|reasoning)[>\]▷]"
-REASONING_OPENS = rf"[<\[◁]{_THOUGHT}"
-REASONING_CLOSES = rf"(?:[<\[◁]/{_THOUGHT}|<channel\|>|final<\|message\|>|assistantfinal)"
+PLACEHOLDER = regex.compile(
+    r"(?i)(?:[^\p{L}\p{N}]++|(?:n\W?a|nan|nat|null|none|nil|undefined|empty|missing|tbd|todo"
+    r"|object Object|(?<=[{$<] ?)context|no (?:relevant )?(?:context|document|result|hit)s?"
+    r"(?: (?:was |were )?(?:found|available|provided|retrieved))?)\b)*+"
+)
+"""What tools and people write for no context, and any text without a letter or digit."""
+_THOUGHT = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad)"
+REASONING_OPENS = rf"(?:[<\[◁]{_THOUGHT}[>\]▷]|<\|(?:begin_of|start)_{_THOUGHT}\|>)"
+REASONING_CLOSES = (
+    rf"(?:[<\[◁]/{_THOUGHT}[>\]▷]|<\|end_(?:of_)?{_THOUGHT}\|>|<channel\|>|final<\|message\|>"
+    r"|assistantfinal|\.\.\.done thinking\.)"
+)
 _NO_MENTION = r"""(?<!`|\p{L} |\s["'“])"""
-# A leading block, one whose opening tag was in the prompt, one that was cut off, or a later one.
+# A leading block, one whose opening tag was in the prompt, one that was cut off, or a later one;
+# and the tags around what follows them.
 _NO_CLAIM = regex.compile(
     rf"(?is)\A\s*{REASONING_OPENS}.*?{REASONING_CLOSES}\s*"
     rf"|\A(?:(?!{REASONING_OPENS}).)*?{_NO_MENTION}{REASONING_CLOSES}\s*"
-    r"|\A\s*<think(?:ing)?>.*"
+    rf"|\A\s*(?:(?=[<◁]){REASONING_OPENS}|\[(?-i:THINK)\]|<\|channel\|>analysis).*?(?=<answer>|\Z)"
     rf"|{_NO_MENTION}{REASONING_OPENS}(?:(?!{REASONING_OPENS}).)*?{REASONING_CLOSES}"
-    rf"|{_UNSEEN.pattern}"
+    rf"|{_NO_MENTION}</?answer>|<\|\w+_(?:solution|response)\|>|{_UNSEEN.pattern}"
 )
 
 

@@ -121,7 +121,10 @@ def test_citation_marks_and_markdown_are_no_claims(extractor, answer):
         ("The 95% CI [3, 7] is wide.", "[1] It has a CI (5, 6).\n[3] a\n[7] b"),
         ("The scores were [1, 2, 3].", "They got [4, 5, 6]."),
         ("It returns [5].", "The call returns [7]."),
+        ("The answer is [42].", "The answer is 41."),
         ("得分是[12, 45]。", ""),
+        ("区间是【31, 77】，见【2024年】报告。", ""),
+        ("It holds 10**6 litres.", ""),
         ("Read `items[2]` first.", ""),
         ("[2]", ""),
         ("> 5 mg is safe.\n> $3 is dear.", ""),
@@ -139,6 +142,7 @@ def test_values_in_brackets_and_comparisons_are_claims(answer, context):
         (" [1, 2]", "[1] It is [4, 5] m.\n[2] It is tall."),
         (" [31, 77]", "[31] It is tall.\n[77] So tall."),
         (" [2-4]", "It is tall."),
+        ("【3】", "It is tall."),
         ("\u200e", ""),
     ],
 )

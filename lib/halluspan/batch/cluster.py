@@ -12,23 +12,25 @@ import os
 import pickle
 import sys
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from halluspan.backbone.checkpoint import locate
 from halluspan.batch.ray_session import check_address, connected
 from halluspan.data.records import Record
+from halluspan.detector import Detector
 from halluspan.errors import HalluspanError, InputError
 from halluspan.features.config import FeatureConfig
-from halluspan.files import atomic, cache_dir, detector_folder
+from halluspan.features.extractor import Extractor
+from halluspan.features.store import FeatureStore
+from halluspan.files import atomic, cache_dir
+from halluspan.probe.saved import Probe
 from halluspan.result import Result
 from halluspan.settings import Precision
-
-if TYPE_CHECKING:
-    from halluspan.probe.saved import Probe
 
 log = logging.getLogger(__name__)
 
@@ -40,29 +42,29 @@ RETRIES = 5
 
 Fetch = Callable[[Path], bytes]
 """Reads a file on the driver's machine."""
-Work = Callable[[list[Record]], list[Any]]
+Work = Callable[[list[Record]], Iterable[Any] | None]
 
 
 def detect(
-    folder: str | Path,
+    folder: Path,
     records: Iterable[Record],
-    address: str | None = None,
-    workers: int | None = None,
-    *,
-    threshold: float | None = None,
-    precision: Precision | None = None,
-    guess: bool = False,
-) -> Generator[Result, None, None]:
-    """What the detector saved in `folder` says about each record, in input order."""
-    from halluspan.probe.saved import Probe
+    address: str | None,
+    workers: int | None,
+    precision: Precision | None,
+    **options: Any,
+) -> Iterator[Result]:
+    """`Detector.stream` with these options, for the detector saved in `folder`."""
+    probe = Probe.load(folder)
+    features = _portable(probe.config.features)
 
-    check_address(address)
-    probe = Probe.load(detector_folder(folder))
-    backbone = _Backbone.of(probe.config.features)
-    on_cpu = (precision or probe.config.features.precision) == "int8"
-    device = "cpu" if on_cpu or os.environ.get("HALLUSPAN_DEVICE") == "cpu" else None
-    start = partial(_detecting, probe, backbone, threshold, precision, guess)
-    yield from _map(start, records, address, workers, device)
+    def start(fetch: Fetch, device: str) -> Work:
+        config = probe.config.changed(features=features(fetch).model_dump())
+        detector = Detector(replace(probe, config=config), device, precision)
+        return lambda shard: detector.stream(shard, **options)
+
+    is_int8 = (precision or probe.config.features.precision) == "int8"
+    device = "cpu" if is_int8 or os.environ.get("HALLUSPAN_DEVICE") == "cpu" else None
+    return _map(start, records, address, workers, device)
 
 
 def fill_store(
@@ -75,19 +77,41 @@ def fill_store(
 
     A file's name holds the kind of device and the precision, so the workers use this machine's.
     """
-    from halluspan.features.extractor import Extractor
-    from halluspan.features.store import FeatureStore
+    store = FeatureStore(extractor := Extractor(features_config))
+    features, root = _portable(features_config.changed(precision=extractor.precision)), store.root
 
-    check_address(address)
-    extractor = Extractor(features_config)
-    store = FeatureStore(extractor)
-    store.root.mkdir(parents=True, exist_ok=True)
-    backbone = _Backbone.of(features_config.changed(precision=extractor.precision))
+    def start(fetch: Fetch, device: str) -> Work:
+        if not Path(witness).is_dir():
+            raise HalluspanError(
+                f"A Ray worker cannot see {root}. Point HALLUSPAN_CACHE at a folder that "
+                "every machine has at the same path."
+            )
+        own = FeatureStore(Extractor(features(fetch), device), root)
+        return lambda shard: own.fill(list(map(own.extractor.prepare, shard)))
+
+    root.mkdir(0o700, parents=True, exist_ok=True)
     missing = (record for record in records if store.missing([extractor.prepare(record)]))
-    with TemporaryDirectory(prefix=".shared-", dir=store.root) as witness:
-        start = partial(_storing, backbone, Path(witness))
-        for _ in _map(start, missing, address, workers, extractor.device.type):
-            pass
+    with TemporaryDirectory(prefix=".shared-", dir=root) as witness:
+        list(_map(start, missing, address, workers, extractor.device.type))
+
+
+def _portable(config: FeatureConfig) -> Callable[[Fetch], FeatureConfig]:
+    """Gives any machine a config for the same backbone: one commit, or a folder's files."""
+    found = locate(config.backbone, config.revision)
+    config, folder = config.changed(backbone=found.name, revision=found.revision), Path(found.name)
+    files = [*folder.glob("*.json"), *folder.glob("model*.safetensors")]
+
+    def here(fetch: Fetch) -> FeatureConfig:
+        if all(file.exists() for file in files):
+            return config
+        copy = cache_dir() / "backbones" / str(config.revision)
+        for file in files:
+            if not (copy / file.name).exists():
+                with atomic(copy / file.name) as scratch:
+                    scratch.write_bytes(fetch(file))
+        return config.changed(backbone=str(copy))
+
+    return here
 
 
 def _map(
@@ -98,11 +122,12 @@ def _map(
     device: str | None,
 ) -> Iterator[Any]:
     """Each worker calls `start` once, and what that returns on its shards. In input order."""
+    check_address(address)
     import ray
 
     with TemporaryDirectory(prefix="halluspan-") as scratch, connected(address):
         folder = Path(scratch)
-        (folder / "start").write_bytes(pickle.dumps(start))
+        (folder / "start").write_bytes(ray.cloudpickle.dumps(start))
         if not (shards := _write_shards(records, folder)):
             return
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -182,69 +207,8 @@ class _Worker:
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         outcome: list[Any] | Exception
         try:
-            outcome = self._work(pickle.loads(self._fetch(self._folder / str(row["item"]))))
+            shard = pickle.loads(self._fetch(self._folder / str(row["item"])))
+            outcome = list(self._work(shard) or ())
         except (HalluspanError, OSError) as error:  # raised, Ray would bury it in tracebacks
             outcome = error
         return {"item": row["item"], "outcome": pickle.dumps(outcome)}
-
-
-@dataclass(frozen=True)
-class _Backbone:
-    """A config that gives the same backbone on any machine: one commit, or a folder's files."""
-
-    config: FeatureConfig
-    files: tuple[Path, ...]
-
-    @classmethod
-    def of(cls, config: FeatureConfig) -> "_Backbone":
-        from halluspan.backbone.checkpoint import locate
-
-        found = locate(config.backbone, config.revision)
-        patterns = ("*.json", "model*.safetensors") if Path(found.name).is_dir() else ()
-        files = tuple(file for pattern in patterns for file in Path(found.name).glob(pattern))
-        return cls(config.changed(backbone=found.name, revision=found.revision), files)
-
-    def here(self, fetch: Fetch) -> FeatureConfig:
-        if all(file.exists() for file in self.files):
-            return self.config
-        folder = cache_dir() / "backbones" / str(self.config.revision)
-        for file in self.files:
-            if not (folder / file.name).exists():
-                with atomic(folder / file.name) as scratch:
-                    scratch.write_bytes(fetch(file))
-        return self.config.changed(backbone=str(folder))
-
-
-def _detecting(
-    probe: "Probe",
-    backbone: _Backbone,
-    threshold: float | None,
-    precision: Precision | None,
-    guess: bool,
-    fetch: Fetch,
-    device: str,
-) -> Work:
-    from halluspan.detector import Detector
-
-    config = probe.config.changed(features=backbone.here(fetch).model_dump())
-    detector = Detector(replace(probe, config=config), device, precision)
-    return lambda records: list(detector.stream(records, threshold=threshold, guess=guess))
-
-
-def _storing(backbone: _Backbone, witness: Path, fetch: Fetch, device: str) -> Work:
-    """`witness` is a folder that the driver has just made in its store."""
-    from halluspan.features.extractor import Extractor
-    from halluspan.features.store import FeatureStore
-
-    if not witness.is_dir():
-        raise HalluspanError(
-            f"A Ray worker cannot see {witness.parent}. Point HALLUSPAN_CACHE at a folder that "
-            "every machine has at the same path."
-        )
-    store = FeatureStore(Extractor(backbone.here(fetch), device), witness.parent)
-
-    def fill(records: list[Record]) -> list[Any]:
-        store.fill([store.extractor.prepare(record) for record in records])
-        return []
-
-    return fill

@@ -11,7 +11,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from halluspan.batch.journal import Journal, Line, record_key
 from halluspan.batch.ray_session import check_address
@@ -21,16 +23,13 @@ from halluspan.evidence.documents import list_files
 from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
 from halluspan.files import detector_folder, digest, file_digest, read_json
 from halluspan.probe.config import check_threshold
-from halluspan.result import Result, has_evidence
+from halluspan.result import Result, has_evidence, needs_evidence
 from halluspan.settings import Precision
 
 LINE_FORMAT = 4
 """Lines with other keys do not mix in one output."""
 NO_CONTEXT = "the record has no context to check its answer against"
 NO_HITS = "the search found nothing to check the answer against"
-
-Done = Generator[tuple[str, Line], None, None]
-"""Each record's key and its line."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,7 @@ class Job:
 
     @cached_property
     def needs_evidence(self) -> bool:
-        """`Detector.needs_evidence`, without the seconds that importing torch takes."""
-        match read_json(self.folder / "detector.json"):
-            case {"config": {"features": {"prompt": "entailment"}}}:
-                return True
-        return False
+        return needs_evidence(read_json(self.folder / "detector.json"))
 
     def unchecked(self, record: Record, error: str | None = None) -> Line | None:
         """The line of a record that must not reach the detector; None for any other.
@@ -98,23 +93,17 @@ class Job:
         options = (self.evidence, documents, self.threshold, self.precision, *search.items())
         return digest(version("halluspan"), LINE_FORMAT, inputs, detector, options)
 
-    def run(self, records: Iterable[Record]) -> Done:
+    def run(self, records: Iterable[Record]) -> Generator[Line, None, None]:
         """The lines in input order, as they are finished."""
         search = self.search.model_dump() | {"skip": self.own_files}
         retriever = None if self.evidence is None else Retriever(self.evidence, **search)
-        keys: deque[str] = deque()
         failures: deque[Line | None] = deque()
-
-        def noted() -> Iterator[Record]:
-            for record in records:
-                keys.append(record_key(record))
-                yield record
 
         def with_context(line: Line, context: str | None) -> Line:
             return line | {"context": context} if retriever else line
 
         def usable() -> Iterator[Record]:
-            for found in retriever.retrieve(noted()) if retriever else map(Retrieved, noted()):
+            for found in retriever.retrieve(records) if retriever else map(Retrieved, records):
                 failure = self.unchecked(found.record, found.error)
                 failures.append(failure and with_context(failure, None))
                 if not failure:
@@ -123,18 +112,18 @@ class Job:
         with closing(self._detect(usable())) as results:
             for result in results:
                 while failure := failures.popleft():
-                    yield keys.popleft(), failure
-                yield keys.popleft(), with_context(result.as_json(), result.record.context)
-        yield from zip(keys, filter(None, failures), strict=True)
+                    yield failure
+                yield with_context(result.as_json(), result.record.context)
+        yield from filter(None, failures)
 
     def resume(
         self, records: Iterable[Record], journal: Journal, advance: Callable[[], object]
     ) -> Iterator[Line]:
         """Do what the journal lacks, then give every line. `records` is read more than once."""
         failed: dict[str, Line] = {}
-        if any(record_key(record) not in journal for record in records):
-            with closing(self.run(r for r in records if record_key(r) not in journal)) as done:
-                for key, line in done:
+        if keys := [key for key in map(record_key, records) if key not in journal]:
+            with closing(self.run(r for r in records if record_key(r) not in journal)) as lines:
+                for key, line in zip(keys, lines, strict=True):
                     if ERROR_COLUMN in line:
                         failed[key] = line
                     else:
@@ -142,21 +131,17 @@ class Job:
                     advance()
         return (failed.get(key) or journal[key] for key in map(record_key, records))
 
-    def _detect(self, records: Iterable[Record]) -> Generator[Result, None, None]:
+    def _detect(self, records: Iterator[Record]) -> Generator[Result, None, None]:
+        if not (first := next(records, None)):  # then no model is loaded
+            return
+        from halluspan.batch import cluster
+        from halluspan.detector import Detector
+
+        records = chain([first], records)
+        options: dict[str, Any] = {"threshold": self.threshold, "guess": self.guess}
         if self.ray is None:
-            from halluspan.detector import Detector
-
             detector = Detector.load(self.folder, precision=self.precision)
-            yield from detector.stream(records, threshold=self.threshold, guess=self.guess)
+            yield from detector.stream(records, **options)
         else:
-            from halluspan.batch import cluster
-
-            yield from cluster.detect(
-                self.folder,
-                records,
-                self.ray,
-                self.workers,
-                threshold=self.threshold,
-                precision=self.precision,
-                guess=self.guess,
-            )
+            place = self.ray, self.workers
+            yield from cluster.detect(self.folder, records, *place, self.precision, **options)

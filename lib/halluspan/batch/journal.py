@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError
-from halluspan.files import digest, make_private
+from halluspan.files import digest
 from halluspan.io.table_writers import json_text
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,6 @@ def open_journal(output: Path, job: str) -> Iterator[Journal]:
             if other != path and re.fullmatch(pattern, other.name):
                 log.warning("%s is from another input, detector or options: not used.", other)
         path.touch(0o600)  # it holds the user's text
-        make_private(path)
         journal = None
         try:
             with path.open("a+b") as file:

@@ -102,7 +102,7 @@ def detect(
             _detect_all(replace(job, own_files=[*records.paths, *outputs]), records, output, rows)
         return
     record = replace(make_record(answer, question, context, lang), id=1)
-    [(_, line)] = job.run([record])
+    [line] = job.run([record])
     if error := line.get(ERROR_COLUMN):
         raise HalluspanError(f"Not checked: {error}.{_GUESS * (error == NO_CONTEXT)}")
     [row] = rows([record], [line])
@@ -133,7 +133,7 @@ def _detect_all(job: Job, records: Inputs, output: Path | None, rows: Rows) -> N
             journal, done = None, stack.enter_context(closing(job.run(records)))
             # On a terminal the lines themselves are the progress, and a bar would garble them.
             bar = progress("records", done, len(records), hidden=sys.stdout.isatty())
-            lines = (line for _, line in stack.enter_context(bar))
+            lines = stack.enter_context(bar)
         write_rows(stack.enter_context(closing(rows(records, map(counted, lines)))), output)
         if journal and not (job.evidence and causes.keys() - {NO_HITS}):  # nothing to try again
             journal.clear()

@@ -40,15 +40,16 @@ _SOURCE = (
 _NUMBERS = r"[1-9]\d{0,2}(?:(?:[,;，–-] ?| and | & )\d{1,3}){0,9}"
 _NUMBERED = regex.compile(r"^[ \t]*+\**(\d{1,2})[.)]\**[ \t]+", regex.M)
 _MARKUP = regex.compile(
-    rf" ?(?:\[(?:\^|{_SOURCE}){_NUMBERS}\]|\({_SOURCE}{_NUMBERS}\)|【\d[^】\n]{{0,30}}】)"
-    rf"|{_NUMBERED.pattern}|(?= ?\[)(?<=(?P<lead>\w*+)[:=]?) ?\[(?P<numbers>{_NUMBERS})\]"
+    rf" ?(?:\[(?:\^|{_SOURCE}){_NUMBERS}\]|\({_SOURCE}{_NUMBERS}\)|【[\w:]+†[^】\n]{{0,60}}】)"
+    rf"|{_NUMBERED.pattern}|(?<=\d)\*\*(?=\d)(*SKIP)(*FAIL)"
+    rf"|(?= ?[\[【])(?<=(?P<lead>\w*+)[:=]?) ?[\[【](?P<numbers>{_NUMBERS})[\]】]"
     r"|^[ \t]*+(?:#{1,6}|[-*+•·]|>(?![ \t]*+[-−+~.\p{Sc}]{0,2}\d))[ \t]+"
     r"|^[ \t|:]*+--[ \t|:-]*+$\n?|^```\w*$|`|\*\*++|(?<![\w*])\*(?=\S)|(?<=\S)\*(?!\w)"
     rf"|{INVISIBLE.pattern}",
     regex.M,
 )
-_LABEL = regex.compile(rf"(?:^[^\w\n]{{0,4}}\[|\b{_SOURCE})(\d{{1,3}})\b", regex.M)
-_VALUE = regex.compile(r"\b(\p{L}++)[:=]? \[\d")
+_LABEL = regex.compile(rf"(?:^[^\w\n]{{0,4}}[\[【]|\b{_SOURCE})(\d{{1,3}})\b", regex.M)
+_VALUE = regex.compile(r"\b(\p{L}++)[:=]? [\[(]?\d")
 _VALUES = regex.compile(r"\b(\w++)[:=]? [\[(]?\d++(?:[,;] |[–-]| to )\d")
 _LIST = regex.compile(r"(?<![.。\]])\[\d++[,;，]")
 
@@ -56,7 +57,7 @@ _LIST = regex.compile(r"(?<![.。\]])\[\d++[,;，]")
 def without_markup(answer: str, context: str = "") -> Rewritten:
     """Citation marks and Markdown are no claims. A lone "3." may be a date, so it stays."""
     items = {int(number) for number in _NUMBERED.findall(answer)}
-    cites = _citations(answer, context) if "[" in answer else None
+    cites = _citations(answer, context) if "[" in answer or "【" in answer else None
 
     def kept(mark: regex.Match[str]) -> str:
         lone = mark[1] and not {int(mark[1]) - 1, int(mark[1]) + 1} & items
