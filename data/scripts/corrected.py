@@ -1,8 +1,7 @@
 """Mu-SHROOM's training answers, corrected until their evidence supports them.
 
 Nearly every answer of that benchmark is wrong, so a head takes their style for a fault. These
-have the same style and evidence, and are right. Only ids and edits are kept; the edits are
-model-written and model-labelled.
+have the same style and evidence, and are right. Only ids and edits are kept.
 """
 
 import json

@@ -50,7 +50,7 @@ def test_a_wrong_span_says_why(context, kind, evidence, fact):
     assert found == [evidence, fact]
 
 
-@pytest.mark.parametrize("name", ["contrast", "brief", "tables", "swaps", "additions"])
+@pytest.mark.parametrize("name", ["contrast", "brief", "tables", "swaps", "additions", "everyday"])
 def test_every_case_is_well_formed(name):
     cases = load_cases("train", name) + load_cases("test", name)
     assert {case.lang for case in cases} == set(LANGUAGES)
@@ -76,6 +76,33 @@ def test_each_wording_is_trained_on_as_right_and_as_wrong():
     assert len(pairs) > 3000
     for one, other in pairs:
         assert one.context != other.context and bool(one.gold.hard) != bool(other.gold.hard), one.id
+
+
+def test_the_everyday_cases_hold_out_every_kind_and_language():
+    train, test = (load_cases(split, "everyday") for split in ("train", "test"))
+    assert {case.lang for case in test} == {case.lang for case in train} == set(LANGUAGES)
+    assert {case.kinds[0] for case in test} == {case.kinds[0] for case in train}
+    assert len({case.context for case in train + test}) == len(train + test) >= 350
+    assert 3 * sum(case.lang != "en" for case in train + test) >= len(train + test)
+
+
+def test_every_everyday_wording_is_right_once_and_wrong_once_with_its_evidence():
+    records = DATASETS["everyday"].load("train") + DATASETS["everyday"].load("test")
+    for _, unit in groupby(records, lambda r: (r.id[:-2], r.answer)):
+        right, wrong = sorted(unit, key=lambda record: record.gold.hard)
+        assert right.context != wrong.context and wrong.gold.hard and not right.gold.hard
+        for span in wrong.extra[WRONG_SPANS]:
+            (first, last), (start, end) = span["evidence"], span["fact"]
+            assert span["kind"] == "contradicted" and first <= start < end <= last, wrong.id
+
+
+def test_a_replaced_value_points_to_the_passage_that_holds():
+    cases = load_cases("train", "everyday") + load_cases("test", "everyday")
+    [case] = (case for case in cases if "Gate change" in case.context)
+    record = case.render((), {1}, "x")
+    [span] = record.extra[WRONG_SPANS]
+    assert record.answer[span["start"] : span["end"]] == "B9"
+    assert record.context[slice(*span["evidence"])].endswith("please go to C4.")
 
 
 def test_an_unknown_dataset_names_the_known():

@@ -69,6 +69,7 @@ DATASETS = {
     "tables": _own(partial(load_contrast, name="tables"), "Contrast cases over tables"),
     "swaps": _own(partial(load_contrast, name="swaps"), "Cases with swapped roles"),
     "additions": _own(partial(load_contrast, name="additions"), "Cases with added claims"),
+    "everyday": _own(partial(load_contrast, name="everyday"), "An assistant's everyday answers"),
     "pairs": _own(lambda split: load_pairs("training" if split == "train" else "heldout"), "Pairs"),
     "short": _own(_file(BUNDLED / "short.jsonl", "test"), "Short cases"),
     "chat": _own(_file(BUNDLED / "chat.jsonl", "test"), "Chat cases"),

@@ -1,4 +1,4 @@
-"""The files of answers in `data/cases`. All of them are model-written and model-labelled."""
+"""The files of answers in `data/cases` that are not contrast cases."""
 
 import json
 import re
