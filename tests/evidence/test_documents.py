@@ -230,7 +230,7 @@ def test_json_lines_give_their_text_but_never_an_answer(tmp_path):
     [
         ('{"text": ', "JSON"),
         ('{"answer": "A."}', "no text"),
-        ('{"text": {"a": 1}}', "must be text"),
+        ('{"text": true}', "must be text"),
     ],
 )
 def test_a_bad_json_line_is_named(tmp_path, line, cause):
@@ -245,8 +245,8 @@ def test_a_bad_json_line_is_named(tmp_path, line, cause):
         ("utf-8-sig", "मीनार ऊँची है।"),
         ("utf-16", "塔高84米。"),
         ("utf-16-le", "Der Turm ist größer."),
-        ("cp1252", "La forêt est à côté de l’église."),
-        ("cp1250", "Řeka teče přes město."),
+        ("cp1252", "L’écrivain est né dans la ville de Besançon et il a passé son enfance à Paris."),
+        ("cp1250", "Praha je hlavní město České republiky a leží na řece Vltavě uprostřed Čech."),
         ("cp1256", "يقع البرج في المدينة."),
         ("gb18030", "这座塔在城市的北边。"),
     ],
@@ -266,7 +266,7 @@ def test_a_page_is_read_in_the_code_page_that_it_declares_unless_it_is_unicode(t
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("é\né\n".encode() + b"\xff", ", line 3: not utf-8"),
+        ("é\né\n".encode() + b"\xff", ": it is not UTF-8, and its encoding is unsure"),
         (b"PK\3\4\0\0a", ", line 1: not utf-8 text"),
     ],
 )

@@ -21,13 +21,15 @@ CANBERRA = Record(
     "What is the capital of Australia?",
     "Canberra is the capital city of Australia.",
 )
+BRIDGE = Record("It opened in 1942.", "When did it open?", "The bridge opened in 1937.")
+OULU, WARM = "It is 14 degrees and cloudy in Oulu.", "How warm is it in Oulu?"
+ASSISTANT = "You are a weather assistant."
 LABELLED = [
     Record(A, Q, BOTH, labels=Labels(((3, 7),), (SoftSpan(3, 7, 0.9),))),
     Record("Bob", "Who?", labels=Labels()),
 ]
 SAVED = {
     "chat-messages.jsonl": [Record(A, Q)],
-    "latin2.csv": [Record("Žil v Plzni a měl šest dětí.", "Kdo?")],
     "line-break-in-header.csv": [Record(A, Q)],
     "markdown-table.csv": [Record(A, Q)],
     "nested.jsonl": [Record(A, Q)],
@@ -42,6 +44,23 @@ SAVED = {
     ],
     "passage-objects.jsonl": [Record(A, Q, ONE)],
     "ragas.jsonl": [CANBERRA],
+    "anthropic-document.jsonl": [Record(OULU, WARM, f"{ASSISTANT}\n\n{OULU}")],
+    "openai-responses.jsonl": [Record(OULU, WARM, f"{ASSISTANT}\n\n{OULU}")],
+    "responses-file-search.jsonl": [
+        Record(OULU, WARM, f"{ASSISTANT}\n\nfile_id: f1, filename: w.txt, score: 0.9\n{OULU}")
+    ],
+    "responses-instructions.jsonl": [replace(BRIDGE, context=f"Use this: {BRIDGE.context}")],
+    "responses-flat.csv": [replace(BRIDGE, context="")],
+    "deepeval-conversations.json": [BRIDGE] * 2,
+    "deepeval-latest.json": [BRIDGE],
+    "deepeval-markers.json": [BRIDGE],
+    "samples-wrapper.json": [Record("The hall seats 320.", "", "The hall has 320 seats.")],
+    "context2.csv": [Record("a", "q", "c1\n\nc2")],
+    "merged.xlsx": [
+        Record("a1", "q1", "shared ctx"),
+        Record("a2", "q2", "shared ctx"),
+        Record("a3", "q3", "c3"),
+    ],
     "two-context-columns.csv": [CANBERRA],
     "unknown-context-column.jsonl": [replace(CANBERRA, context="")],
 }
@@ -138,7 +157,7 @@ EXPORTS = {
     "OpenAI chat": {
         "messages": [
             said("system", ONE),
-            said("user", [*parts(Q), {"type": "image_url", "image_url": {"url": "a.png"}}]),
+            said("user", parts(Q)),
             said("assistant", None, tool_calls=[{"id": "1"}]),
             said("tool", json.dumps([{"text": TWO}])),
             said("assistant", parts("In ", "1942.")),
@@ -149,10 +168,65 @@ EXPORTS = {
         "messages": [
             said("user", Q),
             said("assistant", [{"type": "tool_use", "input": {}}]),
-            said("user", [{"type": "tool_result", "content": [*parts(TWO), {"type": "image"}]}]),
+            said("user", [{"type": "tool_result", "content": parts(TWO)}]),
             said("assistant", [{"type": "thinking", "thinking": "Hm."}, *parts(A)]),
         ],
     },
+    "Responses API": {
+        "instructions": ONE,
+        "input": Q,
+        "output": [
+            {"type": "reasoning", "summary": [], "content": parts("Hm, 1942.")},
+            {"type": "mcp_list_tools", "tools": [{"name": "look"}]},
+            {"type": "mcp_call", "id": "1", "arguments": "1942", "output": TWO},
+            said("assistant", [{"type": "output_text", "text": A}], type="message"),
+        ],
+        "text": {"format": {"type": "text"}},
+    },
+    "Responses API, second call": {
+        "input": [
+            said("developer", ONE),
+            said("user", [{"type": "input_text", "text": Q}]),
+            {"type": "custom_tool_call", "call_id": "1", "name": "look", "input": "1942"},
+            {"type": "custom_tool_call_output", "call_id": "1", "output": TWO},
+        ],
+        "output": [said("assistant", A)],
+    },
+    "Anthropic documents": {
+        "system": parts(ONE),
+        "messages": [
+            said("user", [{"type": "document", "source": typed("content", parts(TWO))}, *parts(Q)]),
+            said("assistant", A),
+        ],
+    },
+    "Anthropic server tool": {
+        "messages": [
+            said("user", Q),
+            said(
+                "assistant",
+                [
+                    {"type": "server_tool_use", "id": "1", "input": {"query": "1942"}},
+                    {"type": "mcp_tool_result", "tool_use_id": "1", "content": parts(ONE, TWO)},
+                    *parts(A),
+                ],
+            ),
+        ]
+    },
+    "DeepEval, both contexts": {
+        "input": Q,
+        "actual_output": A,
+        "context": [ONE],
+        "retrieval_context": [TWO],
+    },
+    "DeepEval agent": {
+        "input": Q,
+        "actual_output": A,
+        "retrieval_context": [ONE],
+        "tools_called": [{"name": "look", "input_parameters": {"year": 1942}, "output": TWO}],
+    },
+    "prompt beside its answer": {"messages": PROMPT, "answer": A},
+    "system prompt in a column": {"question": Q, "answer": A, "system_prompt": BOTH},
+    "passages in the input": {"input": f"{BOTH}\n\n{Q}", "actual_output": A},
     "long chat": {
         "messages": [
             said("user", BOTH),
@@ -215,7 +289,6 @@ def test_a_deepeval_test_run(tmp_path):
         ({"messages": PROMPT}, "missing"),
         ({"inputs": {"question": Q}, "outputs": {"reply": A}}, "missing.*'outputs.reply'"),
         ({"input": Q, "actual_output": None, "expected_output": A}, "the answer is null"),
-        ({"user_input": Q, "response": A, "retrieved_contexts": [{"body": ONE}]}, "context must"),
     ],
 )
 def test_an_export_with_a_fault(row, message):
@@ -226,10 +299,9 @@ def test_an_export_with_a_fault(row, message):
 @pytest.mark.parametrize(
     "others",
     [
-        {"question": "", "input": "x", "user_input": "y", "response": "z", "actual_output": "w"},
-        {"input": {"a": 1}, "retrieved_contexts": [{"body": "x"}]},
-        {"input": 3.0, "Input": True},
-        {"messages": PROMPT, "inputs": {"question": Q}, "input_context": "x", "documents": "y"},
+        {"question": "", "input": "x", "user_input": "y", "response": A, "expected_output": "w"},
+        {"input": {"a": 1}, "output": {"b": 2}},
+        {"system": "gpt-4", "documents": "a b c", "source": "The Daily News", "summary": "x"},
     ],
 )
 def test_other_tools_names_change_no_plain_row(others):
@@ -242,7 +314,7 @@ def test_a_chosen_answer_keeps_its_context():
     assert bare(FILES / "ragas.jsonl", columns={"answer": "response"}) == [CANBERRA]
     chat = [said("user", "Who?"), said("assistant", "Bob"), said("user", Q)]
     row = {"messages": chat, "reply": A}
-    assert bare(row, columns={"answer": "reply"}) == [Record(A, Q, "Who?")]
+    assert bare(row, columns={"answer": "reply"}) == [Record(A, Q)]
     assert bare(row, columns={"answer": "messages.1.content"}) == [Record("Bob", "Who?")]
 
 
@@ -261,7 +333,7 @@ def test_no_context_is_noticed_once_and_only_where_it_is_needed(caplog):
     path = FILES / "unknown-context-column.jsonl"
     bare(path)
     bare([{"answer": A}], needs_context=True)
-    bare([path, FILES / "two-context-columns.csv"], needs_context=True)
+    bare([FILES / "nested.jsonl", FILES / "two-context-columns.csv"], needs_context=True)
     bare(path, columns={"context": "evidence"}, needs_context=True)
     assert caplog.messages == []
     with open_inputs([path], needs_context=True) as inputs:
@@ -274,12 +346,50 @@ def test_no_context_is_noticed_once_and_only_where_it_is_needed(caplog):
     assert "not used" not in in_chat
 
 
-def test_evidence_in_a_second_column_is_noticed(caplog):
-    row = {"input": Q, "actual_output": A, "retrieval_context": [ONE], "context": [TWO]}
-    assert bare(pd.DataFrame([row] * 2), needs_context=True) == [Record(A, Q, TWO)] * 2
-    bare(pd.DataFrame([{"answer": A, "context": ONE, "contexts": [TWO]}]), needs_context=True)
-    first, second = caplog.messages
-    assert "'retrieval_context' is not used" in first and "'contexts' is not used" in second
+def test_evidence_that_the_model_was_not_shown_is_noticed(caplog):
+    frame = pd.DataFrame([EXPORTS["Ragas"]] * 2)
+    assert bare(frame, needs_context=True) == [Record(A, Q, BOTH)] * 2
+    [notice] = caplog.messages
+    assert "'reference_contexts' is not used" in notice
+
+
+@pytest.mark.parametrize(
+    "rival", ["response", "Model Answer", "output", "prediction", "actual_output", "outputs.answer"]
+)
+def test_a_gold_answer_beside_the_models_is_ambiguous(rival):
+    row = {"question": Q, "answer": "1937", rival: A}
+    with pytest.raises(InputError, match=f"both 'answer' and '{rival}' could be the answer"):
+        bare(row)
+    assert bare(row, columns={"answer": rival}) == [Record(A, Q)]
+    assert bare(row, columns={"answer": "answer"}) == [Record("1937", Q)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        FILES / "ragas-with-answer.csv",
+        {"messages": [*PROMPT, said("assistant", A)], "answer": "1937"},
+        {"messages": [said("user", "Who?"), said("assistant", "Bob"), *PROMPT], "response": A},
+        {"source": BOTH, "summary": "It is old.", "prediction": A},
+    ],
+)
+def test_two_texts_that_could_be_the_answer(source):
+    with pytest.raises(InputError, match="could be the answer"):
+        bare(source)
+
+
+def test_a_wrapper_of_records_under_other_names(tmp_path):
+    (path := tmp_path / "a.json").write_text(json.dumps({"rows": [{"said": A}]}))
+    assert bare(path, columns={"answer": "said"}) == [Record(A)]
+    with pytest.raises(InputError, match=r"row 1: the answer is missing.*found 'said'"):
+        bare(path)
+
+
+def test_a_records_references_are_no_records(tmp_path):
+    row = {"prompt": Q, "reply": A, "references": [{"answer": "1937"}]}
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(row))
+    with pytest.raises(InputError, match="the answer is missing"):
+        bare(path)
 
 
 def test_a_tools_data_is_evidence():
@@ -294,4 +404,4 @@ def test_plain_input_imports_no_large_library():
     )
     command = [sys.executable, "-c", code, FILES / "passage-objects-in-a-cell.csv"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert {"pandas", "pyarrow", "openpyxl", "chardet", "babel"}.isdisjoint(loaded)
+    assert {"pandas", "pyarrow", "openpyxl", "babel"}.isdisjoint(loaded)

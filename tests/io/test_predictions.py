@@ -2,7 +2,7 @@ import pytest
 
 from halluspan.data.records import Labels, Record
 from halluspan.errors import InputError
-from halluspan.io.predictions import Prediction, read_predictions, read_scored_predictions
+from halluspan.io.predictions import Prediction, read_scored_predictions
 from halluspan.io.writers import write_rows
 
 GOLD = [Record("abcd", id=number) for number in (1, 2, 3, 4)]
@@ -30,4 +30,3 @@ def test_a_score_is_a_finite_number(tmp_path, score):
     (tmp_path / "p.jsonl").write_text(f'\n{{"id": 1, "hard_labels": [], "score": {score}}}')
     with pytest.raises(InputError, match=r"p\.jsonl, line 2: the score must be a finite number"):
         read_scored_predictions(tmp_path / "p.jsonl", GOLD[:1])
-    assert read_predictions(tmp_path / "p.jsonl", GOLD[:1]) == [Labels()]

@@ -4,6 +4,7 @@ import io
 import json
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,11 @@ from hypothesis import strategies as st
 from halluspan.data.records import Labels, Record, SoftSpan
 from halluspan.errors import InputError
 from halluspan.io import json_rows
-from halluspan.io import opening as sources
-from halluspan.io.limits import LONGEST
+from halluspan.io.opening import InputFile
 from halluspan.io.readers import make_record, read_records
-from halluspan.io.values import literal
+from halluspan.io.values import LONGEST, literal
 
+FILES = Path(__file__).parents[1] / "fixtures/files"
 ROWS = [
     {
         "id": "a",
@@ -80,6 +81,9 @@ FORMS = {
     "pandas by column": pd.DataFrame(ROWS).to_json(),
     "pandas by column, indented": pd.DataFrame(ROWS, index=[*"wxyz"]).to_json(indent=2),
     "wrapped array": json.dumps({"count": 4, "data": ROWS}),
+    "array two wrappers deep": json.dumps({"run": {"tags": [{"name": "x"}], "samples": ROWS}}),
+    "object of lists": json.dumps(pd.DataFrame(ROWS).to_dict("list")),
+    "pandas with a schema": pd.DataFrame(ROWS).to_json(orient="table", index=False),
     "fenced table": f"```csv\n{table()}```\n",
 }
 
@@ -93,26 +97,70 @@ def test_every_form_gives_the_same_records(read, form, encoding):
 @pytest.mark.parametrize(
     ("encoding", "answer"),
     [
-        ("cp1252", "Il est né à Besançon, très tôt – pour 5 €."),
-        ("cp1252", "Städte und Straßen"),
-        ("cp1252", "È così"),
-        ("cp1250", "Praha je hlavní město."),
-        ("cp1250", "Česká řeka"),
-        ("cp1252", "It’s 5 °C"),
-        ("iso8859-2", "Žil v Plzni a měl šest dětí."),
+        (
+            "cp1252",
+            "L’écrivain est né dans la ville de Besançon et il a passé son enfance à Paris.",
+        ),
+        ("cp1250", "Praha je hlavní město České republiky a leží na řece Vltavě uprostřed Čech."),
         ("cp1256", "القاهرة عاصمة مصر"),
         ("gb18030", "北京是中国的首都。"),
         ("cp1251", "Москва стоит на реке."),
     ],
 )
 def test_windows_encodings(read, caplog, encoding, answer):
-    assert answers(read(f"id;answer\n1;{answer}\n".encode(encoding))) == [answer]
-    assert f"read as {encoding}" in caplog.text
+    assert answers(read(f"answer\n{answer}\n{answer}\n".encode(encoding))) == [answer] * 2
+    assert "in.txt: read as" in caplog.text
 
 
-def test_an_encoding_is_found_after_a_long_start_in_ascii(read):
-    content = "answer\n" + "A line in plain English.\n" * 12_000 + "Praha je hlavní město.\n"
-    assert read(content.encode("cp1250"))[-1].answer == "Praha je hlavní město."
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("chinese-big5.csv", "這座橋於1937年開通。"),
+        ("korean-cp949.csv", "다리는 1937년에 개통되었습니다."),
+    ],
+)
+def test_east_asian_encodings(name, answer):
+    assert answers(read_records(FILES / name)) == [answer]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "answer"),
+    [
+        ("italian-cp1252.csv", "cp1252", "Il caffè è più caro."),
+        ("latin2.csv", "latin2", "Žil v Plzni a měl šest dětí."),
+    ],
+)
+def test_an_unsure_guess_is_refused(name, encoding, answer):
+    with pytest.raises(InputError, match=r"encoding is unsure.*--encoding"):
+        list(read_records(FILES / name, skipped=[]))
+    assert answers(read_records(FILES / name, encoding=encoding)) == [answer]
+
+
+@pytest.mark.parametrize("answer", ["\x1b[31mred", "C+AGEAYgBj-d", "<meta charset=cp1252>é"])
+def test_utf8_is_never_taken_for_something_else(read, answer):
+    assert answers(read(f"answer\n{answer}\n")) == [answer]
+
+
+def test_a_code_page_after_a_long_start_in_ascii_is_refused(read):
+    content = "answer\n" + ("A line in plain English. " * 1000 + "\n") * 9 + "Hlavní město\n"
+    with pytest.raises(InputError, match=r"line 11: byte 0xED is not valid utf-8.*--encoding"):
+        read(content.encode("cp1250"))
+
+
+def test_an_open_quote_costs_only_its_own_row():
+    skipped = []
+    assert answers(read_records(FILES / "unclosed.csv", skipped=skipped)) == ["a2", "a3", "a4"]
+    [fault] = skipped
+    assert "line 2: a quoted cell does not end" in fault
+
+
+def test_an_open_quote_that_reaches_the_end(read):
+    skipped = []
+    assert answers(read('id,answer\n1,"a\nb"\n2,"c\n3,d\n4,e,f\n', skipped=skipped)) == [
+        "a\nb",
+        "d",
+    ]
+    assert [fault.split(", ")[1][:6] for fault in skipped] == ["line 4", "line 6"]
 
 
 def test_an_encoding_can_be_named(read):
@@ -215,10 +263,10 @@ def test_a_list_of_contexts_is_joined(context):
 @pytest.mark.parametrize(
     "context",
     [
-        [{"text": "é"}, {"page_content": "b", "metadata": {"page": 3}}],
+        [{"text": "é"}, {"page_content": "b", "metadata": {}}],
         [{"text": None, "content": "é"}, "b"],
-        [{"lc": 1, "kwargs": {"page_content": "é"}}, {"pageContent": "b"}],
-        {"text": ["é", "b"], "title": ["A", "B"]},
+        [{"lc": 1, "type": "constructor", "kwargs": {"page_content": "é"}}, {"pageContent": "b"}],
+        {"text": ["é", "b"], "title": ["", None]},
         {"page_content": "é\n\nb", "metadata": {}},
     ],
 )
@@ -233,9 +281,8 @@ def test_passages_can_be_objects(context, spell):
         "[1, 2]",
         '["a"] # b',
         '[{"price": 3}]',
-        '{"text": "a", "price": 3}',
-        "{}",
-        "[f()]",
+        '{"price": 3.50}',
+        "[...] and so on [...]",
     ],
 )
 def test_a_context_that_only_looks_like_passages_is_text(context):
@@ -291,7 +338,7 @@ def test_column_mapping(read):
     assert replace(record, extra={}) == Record("said", context="text", id=1)
     assert record.extra == {"answer": "gold", "column_4": "0", "note": "hi"}
     with pytest.raises(InputError, match="no column is named 'pasage'"):
-        read(content, columns={"context": "pasage"})
+        read(content, columns={"answer": "reply", "context": "pasage"})
     with pytest.raises(InputError, match="Unknown field 'reply'"):
         read(content, columns={"reply": "answer"})
 
@@ -306,7 +353,7 @@ BAD_LINES = {
     '{"question": "q", "data": []}': "the answer is missing",
     '{"answer": "a", "answer": "b"}': "appears twice",
     '{"answer": "a", "Answer": "b"}': "could be the answer",
-    '{"answer": "a", "context": [{"body": "t"}]}': "list of texts",
+    '{"answer": "a", "context": [{"type": "image"}]}': "shown 'image'",
     '{"answer": "a", "id": "1"}': "repeats that of .*line 1",
     '{"answer": "a", "id": [1]}': "the id must be",
     '{"answer": "a", "lang": 3}': "lang must be",
@@ -315,7 +362,7 @@ BAD_LINES = {
     '{"answer": "a", "hard_labels": [[1, 0]]}': "ends before it starts",
     '{"answer": "a", "hard_labels": [[0, 0.5]]}': "not whole numbers",
     '{"answer": "a", "hard_labels": [0, 1]}': "must look like",
-    '{"answer": "a", "hard_labels": "[[0,"}': "not valid JSON",
+    '{"answer": "a", "hard_labels": "[[0,"}': "must look like",
     '{"answer": "a", "soft_labels": [{"start": 0, "end": 1, "prob": 75}]}': "between 0 and 1",
     '{"answer": "a", "soft_labels": [{"start": 0, "end": 1, "prob": NaN}]}': "must look like",
     '"a"': "must be an object",
@@ -331,9 +378,9 @@ def test_a_bad_record_is_named_or_skipped(read, line):
     text = f'{{"id": 1, "answer": "é"}}\n\n{line}\n{{"id": 2, "answer": "z"}}'
     content = text.encode(errors="surrogateescape")
     with pytest.raises(InputError, match=rf"in\.txt, line 3: .*{BAD_LINES[line]}") as error:
-        read(content)
+        read(content, encoding="utf-8")
     skipped = []
-    assert answers(read(content, skipped=skipped)) == ["é", "z"]
+    assert answers(read(content, skipped=skipped, encoding="utf-8")) == ["é", "z"]
     assert skipped == [str(error.value)]
 
 
@@ -342,7 +389,7 @@ def test_a_bad_record_is_named_or_skipped(read, line):
     [
         ('id,answer\n1,"a\nb"\n2,c,d\n', "line 4: the row has 3 cells"),
         ("id,answer,context\n1,a\nb,c\n", "line 2: the row has 2 cells"),
-        ('id,answer\n1,"open\n2,b\n', "line 2: a quoted cell .*line 3"),
+        ('id,answer\n1,"open\n2,b\n', "line 2: a quoted cell does not end"),
         ("Title\nid,reply\n1,a\n", "line 2: the answer is missing.*'id', 'reply'"),
         ("Title\n,prompt,reply\n0,a,b\n1,c,Answer\n", "line 2: the answer is missing.*'reply'"),
         ('prompt,reply\nq,"So:\nAnswer\nid|answer\n42"\n', "line 1: the answer is missing"),
@@ -352,7 +399,8 @@ def test_a_bad_record_is_named_or_skipped(read, line):
         ('[\n{"answer": "a"},\n{"answer": null}\n]', "line 3, record 2: the answer is null"),
         ('[\n{"answer": "a"},\n', "line 3: broken JSON: it ends too early"),
         ("[" * 100_000, "nested"),
-        (b"PK\x03\x04...", "Save it as CSV"),
+        (b"%PDF-1.4\n%\xe2\xe3", "no text file, but application/pdf"),
+        (b"PK\x03\x04...", "Save it as .xlsx or CSV"),
         (b"PAR1 and no more", "Parquet file is cut off"),
         (gzip.compress(LINES.encode())[:-12], "gzip file is cut off"),
         (LINES.encode("utf-16")[:-1], "cut off, or not utf-16"),
@@ -375,7 +423,7 @@ def test_labels_can_be_required(read):
         read("answer,hard_labels\na,[]\nb,\n", labelled=True)
 
 
-def test_limits(read, monkeypatch):
+def test_limits(read, tmp_path, monkeypatch):
     answer, context = "a" * LONGEST["answer"], "c" * LONGEST["context"]
     [record] = read(f"answer,context\n{answer},{context}\n")
     assert (record.answer, record.context) == (answer, context)
@@ -383,10 +431,8 @@ def test_limits(read, monkeypatch):
         make_record(answer + "a")
     with pytest.raises(InputError, match="the context has"):
         make_record("a", context=[context, "c"])
-    monkeypatch.setattr(sources, "LONGEST_LINE", 20)
     with pytest.raises(InputError, match="line 2: the line is over the limit"):
-        read("answer\n" + "a" * 30)
-    assert read(json.dumps(ROWS)) == RECORDS
+        list(InputFile("a", tmp_path / "in.txt").lines(20))
     monkeypatch.setattr(json_rows, "LONGEST_DOCUMENT", 200)
     for array in (json.dumps(ROWS), ARRAY):
         with pytest.raises(InputError, match="200 characters"):
@@ -395,12 +441,12 @@ def test_limits(read, monkeypatch):
 
 @pytest.mark.parametrize(("header", "row"), [("", '{{"answer": "{}"}}'), ("answer", "{}")])
 def test_files_are_streamed(tmp_path, header, row):
-    (tmp_path / "big").write_text("\n".join([header] + [row.format("x" * 5000)] * 2000))
+    (tmp_path / "big").write_text("\n".join([header] + [row.format("x" * 10_000)] * 1000))
     tracemalloc.start()
     count = sum(1 for _ in read_records(tmp_path / "big"))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert count == 2000
+    assert count == 1000
     assert peak < 4_000_000  # the file has 10 MB
 
 

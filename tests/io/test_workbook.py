@@ -1,4 +1,6 @@
 import datetime
+import tracemalloc
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -49,6 +51,31 @@ def test_titles_gaps_and_sheets(tmp_path, caplog):
         assert [(r.id, r.answer) for r in inputs] == [(7, "a\r\nb"), (8, "c"), (3, "d")]
     [notice] = caplog.messages
     assert "sheet 'Notes', row 1: the answer is missing" in notice
+
+
+def test_an_answer_merged_over_its_passages_is_one_record(tmp_path):
+    rows = [["id", "answer", "context"], [7, "a", "One."], [None, None, "Two."], [8, "a", "Three."]]
+    book = workbook(May=[["A title"], *rows])
+    for cells in ("A1:C1", "A3:A4", "B3:B4"):
+        book["May"].merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    assert list(read_records(tmp_path / "a.xlsx")) == [
+        Record("a", context="One.\n\nTwo.", id=7),
+        Record("a", context="Three.", id=8),
+    ]
+
+
+def test_far_empty_cells_are_not_made(tmp_path):
+    book = workbook(May=[["answer"], ["a"]])
+    book["May"]["XFD1048576"].number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    tracemalloc.start()
+    found = list(read_records(Path(__file__).parents[1] / "fixtures/files/far-empty-cell.xlsx"))
+    assert list(read_records(tmp_path / "a.xlsx")) == [Record("a", id=1)]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert found == [Record(f"a{n}", "q", "c", n + 1) for n in range(100)]
+    assert peak < 4_000_000
 
 
 def test_a_folder_gives_the_csv_and_not_its_original(tmp_path, caplog):

@@ -27,7 +27,7 @@ TEXT = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 @given(st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4))
 def test_what_is_written_reads_back(tmp_path_factory, kind, texts):
     records = [
-        Record(answer, other, other, f"={n}", "en", Labels.from_hard([(0, len(answer))]))
+        Record(answer, other, f"{other}x", f"={n}", "en", Labels.from_hard([(0, len(answer))]))
         for n, (answer, other) in enumerate(texts)
     ]
     path = tmp_path_factory.getbasetemp() / f"round.{kind}"

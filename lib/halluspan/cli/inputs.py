@@ -82,7 +82,7 @@ def open_inputs(
 ) -> Iterator[Inputs]:
     """Check all input, so that a fault in the last line shows before a model loads."""
     columns = parse_columns(column)
-    with open_reader(files, columns=columns, labelled=labelled, encoding=encoding) as reader:
+    with open_reader(files, columns, labelled, encoding) as reader:
         inputs = Inputs(reader, skip_bad, needs_context)
         for fault in inputs.skipped:
             log.warning("Skipped %s", fault)
@@ -95,14 +95,13 @@ def open_inputs(
         yield inputs
 
 
-def parse_columns(options: Sequence[str] | None) -> dict[str, str]:
-    columns: dict[str, str] = {}
+def parse_columns(options: Sequence[str] | None) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
     for option in options or ():
         field, _, name = option.partition("=")
         if not name:
             raise InputError(f"--column takes FIELD=NAME, as in answer=reply, not {option!r}.")
-        if columns.setdefault(field, name) != name:
-            raise InputError(f"--column names two columns for {field!r}.")
+        columns.setdefault(field, []).append(name)
     return columns
 
 

@@ -18,8 +18,8 @@ from halluspan.evidence.source import Hit
 from halluspan.io.columns import folded
 from halluspan.io.json_rows import json_rows
 from halluspan.io.opening import InputFile, Row
+from halluspan.io.passages import context_text
 from halluspan.io.readers import cells_of
-from halluspan.io.values import as_text
 from halluspan.text import visible
 
 log = logging.getLogger(__name__)
@@ -167,6 +167,6 @@ def _json_document(row: Row, place: str) -> Hit:
         if not (bodies := [cells[key] for key in TEXT_KEYS if key in cells]):
             raise InputError(f"no text; put it under one of {', '.join(TEXT_KEYS)}")
         title, url = (str(cells.get(key) or "") for key in ("title", "url"))
-        return Hit(title, as_text("context", next(filter(None, bodies), "")), url or place)
+        return Hit(title, context_text(next(filter(None, bodies), "")), url or place)
     except InputError as error:
         raise InputError(f"{row.place}: {error}") from None

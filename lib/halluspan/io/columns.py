@@ -1,32 +1,42 @@
 """Which of a user's columns holds which field of a record."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from halluspan.errors import InputError, shown
-from halluspan.io.values import is_blank, parsed
+from halluspan.io.values import parsed
 
 NAMES = {
-    "answer": ("model_output_text", "answer"),
-    "question": ("model_input", "question"),
-    "context": ("context", "contexts"),
-    "id": ("id",),
-    "lang": ("lang", "language"),
-    "hard_labels": ("hard_labels",),
-    "soft_labels": ("soft_labels",),
+    "answer": ["model_output_text", "answer"],
+    "question": ["model_input", "question"],
+    "context": ["context", "contexts"],
+    "id": ["id"],
+    "lang": ["lang", "language"],
+    "hard_labels": ["hard_labels"],
+    "soft_labels": ["soft_labels"],
 }
-"""Each field's column names. Where a row has both, the first counts."""
+"""Each field's column names. Where a row has both, the first counts, or both for the context."""
 
 
-@lru_cache(256, typed=True)
+@lru_cache(1024, typed=True)
 def folded(name: object) -> str:
-    """`Hard labels`, `hard_labels` and `hardLabels` are one name."""
-    return re.sub(r"[\s_\-\ufeff\u200b]", "", str(name)).casefold()
+    """`Hard labels`, `hard_labels` and `hardLabels` are one name, as are `a.b` and `a_b`."""
+    return re.sub(r"[\s_.\-\ufeff\u200b]", "", str(name)).casefold()
 
 
 _FIELDS = {folded(name): field for field, names in NAMES.items() for name in names}
+
+
+def present(names: Iterable[str], header: Iterable[str]) -> list[str]:
+    """The header's columns that have these names, in the names' order."""
+    return list(_present(tuple(names), tuple(header)))
+
+
+@lru_cache(1024)
+def _present(names: tuple[str, ...], header: tuple[str, ...]) -> list[str]:
+    return [column for name in names for column in header if folded(column) == folded(name)]
 
 
 class Extra(dict[str, Any]):
@@ -36,32 +46,29 @@ class Extra(dict[str, Any]):
 
 
 class Columns:
-    """The usual names, with those that the user chose in their place."""
+    """The usual names, or those that the user chose. Only the context can have several."""
 
-    def __init__(self, chosen: Mapping[str, str] | None = None) -> None:
-        self.chosen = {}
-        for field, name in (chosen or {}).items():
-            if folded(field) not in _FIELDS:
-                raise InputError(
-                    f"Unknown field {field!r}. Give FIELD=COLUMN with one of {', '.join(NAMES)}."
-                )
-            self.chosen[_FIELDS[folded(field)]] = str(name)
-        taken = set(map(folded, self.chosen.values()))
-        self._names = {
-            field: [name for name in map(folded, names) if name not in taken]
-            for field, names in NAMES.items()
-        } | {field: [folded(name)] for field, name in self.chosen.items()}
+    def __init__(self, chosen: Mapping[str, Any] | None = None) -> None:
+        self.chosen: dict[str, list[str]] = {}
+        for given, names in (chosen or {}).items():
+            if not (field := _FIELDS.get(folded(given))):
+                raise InputError(f"Unknown field {given!r}. Choose from {', '.join(NAMES)}.")
+            self.chosen[field] = list(map(str, names if isinstance(names, list) else [names]))
+            if len(set(self.chosen[field])) > 1 and field != "context":
+                raise InputError(f"Two columns are named for the {field}. Choose one.")
+        taken = {folded(name) for names in self.chosen.values() for name in names}
+        free = {field: [n for n in NAMES[field] if folded(n) not in taken] for field in NAMES}
+        self._names = free | self.chosen
 
     def fields(self, header: Iterable[str]) -> list[str]:
         """The fields that a header has a column for."""
-        present = set(map(folded, header))
-        return [field for field, names in self._names.items() if present.intersection(names)]
+        return [field for field, names in self._names.items() if present(names, header)]
 
     def distinct(self, header: Iterable[str], place: str) -> list[str]:
         """A header's names, with the position added to those that are empty or came before."""
         seen: dict[str, None] = {}
         for position, name in enumerate(header, 1):
-            if name in seen and (fields := self.fields([name])):
+            if name in seen and (fields := self.fields([name])) not in ([], ["context"]):
                 raise InputError(f"{place}: two columns hold the {fields[0]}. Rename one")
             while not name or name in seen:
                 name = f"{name or 'column'}_{position}"
@@ -70,42 +77,36 @@ class Columns:
 
     def nested(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The values that chosen paths such as `choices.0.text` reach, as more columns."""
-        paths = (name for field, name in self.chosen.items() if field not in self.fields(row))
+        paths = (n for names in self.chosen.values() for n in names if not present([n], row))
         return {path: found[0] for path in paths if (found := _reach(row, path.split(".")))}
 
     def match(self, row: Mapping[str, Any]) -> dict[str, str]:
-        """Field to column. A column with a value goes before a null one, or an empty context."""
-        spellings: dict[str, list[str]] = {}
-        for column in row:
-            spellings.setdefault(folded(column), []).append(column)
+        """The column of each field but the context. One with a value goes before a null one."""
         found = {}
         for field, names in self._names.items():
-            columns = [column for name in names for column in spellings.get(name, ())]
-            if self.chosen.get(field) in row:
-                columns = [self.chosen[field]]
-            given = [column for column in columns if row[column] is not None]
-            filled = [c for c in given if field != "context" or not is_blank(row[c])]
-            for other in filled[1:]:
-                if folded(other) == folded(filled[0]) and row[other] != row[filled[0]]:
-                    raise InputError(
-                        f"both {filled[0]!r} and {other!r} could be the {field}. "
-                        f"Choose one with --column {field}=NAME"
-                    )
-            if columns:
-                found[field] = (filled or given or columns)[0]
+            exact = [name for name in self.chosen.get(field, ()) if name in row]
+            columns = sorted(exact or present(names, row), key=lambda name: row[name] is None)
+            if columns and field != "context":
+                first = found[field] = columns[0]
+                for other in present([first], columns[1:]):
+                    if row[other] not in (None, row[first]):
+                        raise ambiguous(field, first, other)
         return found
 
-    def missing(self, field: str, header: Iterable[str]) -> str:
-        """What to say when no column holds `field`."""
-        wanted = [self.chosen[field]] if field in self.chosen else NAMES[field][::-1]
-        return (
-            f"the {field} is missing: no column is named {' or '.join(map(repr, wanted))} "
-            f"(found {listed(header)}). Name its column with --column {field}=NAME"
-        )
+    def missing(self, field: str, header: Collection[str], name: str = "") -> str:
+        names = " or ".join(map(repr, [name] if name else self._names[field][::-1]))
+        cause = f"the {field} is missing: no column is named {names} (found {listed(header)})"
+        return f"{cause}. Name its column with --column {field}=NAME"
 
 
-def listed(names: Iterable[str]) -> str:
-    return ", ".join(map(shown, list(names)[:20])) or "nothing"
+def ambiguous(field: str, one: str, other: str) -> InputError:
+    cause = f"both {one!r} and {other!r} could be the {field}. Rename the wrong one"
+    return InputError(f"{cause}. Or choose with --column {field}=NAME")
+
+
+def listed(names: Collection[str], spell: Callable[[str], str] = shown) -> str:
+    more = f" and {len(names) - 20} more" if len(names) > 20 else ""
+    return ", ".join(map(spell, list(names)[:20])) + more or "nothing"
 
 
 def _reach(value: Any, path: list[str]) -> list[Any]:
@@ -114,7 +115,7 @@ def _reach(value: Any, path: list[str]) -> list[Any]:
         return [value]
     value, key = parsed(value), path[0]
     if isinstance(value, Mapping):
-        names = [key] if key in value else [name for name in value if folded(name) == folded(key)]
+        names = [key] if key in value else present([key], value)
         return _reach(value[names[0]], path[1:]) if names else []
     if not isinstance(value, list):
         return []

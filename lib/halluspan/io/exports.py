@@ -1,106 +1,160 @@
-"""A row's fields, also in the exports of Ragas, DeepEval and LangSmith, and in chats.
+"""A row's fields, also in chats and in the exports of Ragas, DeepEval and LangSmith.
 
-These tools' names only fill what the usual ones leave open. A row that has a usual name for its
-answer is no export, so only the names that can mean nothing else count in it.
+Other tools' names fill an answer or question that the usual ones leave open. The context is all
+the evidence in a row, unless the user chose its columns.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from halluspan.errors import InputError
-from halluspan.io.chats import Message, chat_fields, messages
-from halluspan.io.columns import Columns, folded
-from halluspan.io.values import as_text, is_blank, parsed
+from halluspan.io.chats import Message, messages, question_and_context, tool_results
+from halluspan.io.columns import Columns, ambiguous, folded, present
+from halluspan.io.passages import context_text
+from halluspan.io.prompts import LONGEST_QUESTION
+from halluspan.io.values import parsed
 
 
 def _inside(sides: str, names: str) -> list[str]:
     return [f"{side}.{name}" for name in names.split() for side in sides.split()]
 
 
-_RETRIEVED = "retrieved_contexts retrieval_context reference_contexts"
-_EVIDENCE = f"context contexts {_RETRIEVED} documents source_documents docs"
-_PLAIN = {"question": ["user_input", "input"], "context": ["contexts", *_RETRIEVED.split()]}
-_EXPORTED = {
-    "answer": ["actual_output", *_inside("outputs output", "answer response output result text")],
-    "question": _PLAIN["question"] + _inside("inputs input", "question user_input input query"),
-    "context": _PLAIN["context"] + _inside("outputs output inputs input", _EVIDENCE),
-}
-_PROMPTS = ["system", *_inside("inputs input", "system messages input")]
-_REPLIES = ["messages", "turns", "user_input", "outputs"]
+_ANSWERS = ["actual_output", *_inside("outputs output", "answer response output result text")]
+_QUESTIONS = ["user_input", "input", *_inside("inputs input", "question user_input input query")]
+_SYSTEM = ["system_prompt", *_inside("inputs input outputs", "system instructions")]
+_PROMPTS = ["chat_history", "input", *_inside("inputs input", "chat_history messages input")]
+_REPLIES = ["messages", "turns", "user_input", "outputs", "output", "choices"]
 _REPLIES += _inside("outputs output", "messages message output choices generations")
+_CONTEXT = re.compile(
+    r"((in|out)puts?)?(retriev(ed|al))?contexts?(\W?\d+\W?|[a-d])?"
+    r"|((in|out)puts?(source)?|retrieved)(documents|docs|passages|chunks)"
+)
+_MORE = re.compile(
+    r"(?!.*(reference|gold|expected|truth|answer|^inputcontext))"
+    r"(.*(context|passage|document|doc|chunk)s?\d*|inputs.+)"
+)
+"""Names that are less sure. Such a column adds to a context, but is never the only one."""
+_PROSE = re.compile(r"\S\s+\S+\s+\S|[\u3000-\u9fff]{5}")
+"""What an id, a count or a file's name lacks."""
+_RIVAL = re.compile(
+    r"(model|llm|ai|bot|assistant|actual|generated|predicted|outputs?)?"
+    r"(answer|response|reply|output|completion|prediction|generation)(text)?|generatedtext"
+)
+"""Beside such a column, `answer` may well be the reference and not what the model said."""
 
 
 class Fields(NamedTuple):
     values: dict[str, Any]
-    columns: dict[str, str]
+    used: list[str]
     unused: list[str]
-    spare: list[str]
-    """The columns whose evidence is not used."""
+
+
+def holds(field: str, header: Collection[str], columns: Columns) -> bool:
+    """Whether a row with this header can have the field, if only inside a cell."""
+    if field in columns.chosen:
+        path = columns.chosen[field][0]
+        return bool(present([path, path.split(".")[0]], header))
+    names = [*_aliases(header), "retrieved_contexts", *_REPLIES] if field == "answer" else []
+    return field in columns.fields(header) or bool(present(names, header))
 
 
 def find_fields(row: dict[str, Any], columns: Columns) -> Fields:
     row = row | columns.nested(row)
-    found = columns.match(row)
-    values = {field: row[column] for field, column in found.items()}
-    is_named = "answer" in found
-    is_export = "answer" in columns.chosen or not is_named
-    row, spare = _unnested(row) if is_export else row, []
-    for field, column, value in _offers(row, is_export, values):
-        if (
-            field in columns.chosen
-            or column in found.values()
-            or (field in found and is_blank(value))
+    found, chosen = columns.match(row), columns.chosen.get("context")
+    if not chosen and {"model_input", "model_output_text", "context"} <= row.keys():
+        chosen = ["context", "contexts"]  # our own output, with the columns that it was made from
+    settled, named = {*found, *columns.chosen}, present(chosen or (), row)
+    free = _unnested({n: cell for n, cell in row.items() if n not in (*found.values(), *named)})
+    row |= free
+    chats = {n: said for n in present(_PROMPTS + _REPLIES, free) if (said := messages(row[n]))}
+    texts = {name: cell for name, cell in free.items() if name not in chats}
+    for field, names in (("answer", _aliases(free)), ("question", _QUESTIONS)):
+        if field not in settled and (
+            some := [n for n in present(names, texts) if _is_text(row[n])]
         ):
-            continue
-        is_open = field not in found or (field == "context" and is_blank(values[field]))
-        # A stray column must not spoil a row that can be read without it.
-        if is_open and not (is_named and _is_unreadable(field, value)):
-            found[field], values[field] = column, value
-        elif field == "context":
-            spare.append(column)
-    joined = values.get("context")
-    if not is_named and folded(found.get("answer")) == "actualoutput" and isinstance(joined, str):
-        values["context"] = re.sub(r"(?<=\S)\|(?=\S)", "\n\n", joined)  # as DeepEval joins them
-    used = set(found.values())
-    unused = [name for name in row if name not in used and not any(_is_part(u, name) for u in used)]
-    return Fields(values, found, unused, spare)
+            found[field] = min(some, key=lambda name: row[name] in (None, ""))
+    values = {field: row[name] for field, name in found.items()}
+
+    replies = [message for name in present(_REPLIES, chats) for message in chats[name]]
+    answer = values.get("answer") if "answer" in settled else values.get("answer") or None
+    ends = [
+        n for n, m in enumerate(replies) if m.role == "assistant" and answer in (None, m.content)
+    ]
+    if ends and "answer" not in settled:
+        values["answer"] = replies[ends[-1]].content
+    column = found.get("answer") or next(iter(chats), "")
+    if "answer" not in columns.chosen and (
+        column in chats or present(["answer", "summary"], [column])
+    ):
+        _refuse_rivals(column, values.get("answer"), texts, replies)
+
+    before = _prompts(texts, chats) + replies[: max(ends, default=None)]
+    named = named if chosen else _context_columns(texts, found)
+    contexts = [_context(row[name], row) for name in named]
+    asked = values["question"] if found.get("question") in texts else None
+    if isinstance(asked, str) and (before or not any(contexts) or len(asked) > LONGEST_QUESTION):
+        before.append(Message("user", values.pop("question")))  # it may be a whole prompt
+    question, shown = question_and_context([m for m in before if m.role == "user" or not chosen])
+    contexts += [] if chosen else shown
+    if any(contexts) and not chosen:
+        more = (
+            n for n in texts if n not in (*found.values(), *named) and _MORE.fullmatch(folded(n))
+        )
+        named += (more := [n for n in more if _PROSE.search(str(row[n]))])
+        contexts += [_context(row[name], row) for name in more]
+    values = {"question": question} | values | {"context": list(dict.fromkeys(contexts))}
+    used = [*found.values(), *named]
+    return Fields(values, used, [name for name in texts if name not in used])
 
 
-def holds(field: str, header: list[str], columns: Columns) -> bool:
-    """Whether a table with this header can have the field, if only inside a cell."""
-    if field in columns.fields(header):
-        return True
-    if field in columns.chosen:
-        return any(_is_part(columns.chosen[field], name) for name in header)
-    names = ["retrieved_contexts", *_EXPORTED["answer"], *_REPLIES]
-    return field == "answer" and bool(_present(names, header))
+def _aliases(header: Collection[str]) -> list[str]:
+    """Alone, `response` and `summary` are too common to be sure of."""
+    ragas = ["response"] * bool(present(["user_input", "retrieved_contexts"], header))
+    return [*ragas, *_ANSWERS, *["summary"] * bool(present(["source"], header))]
 
 
-def _offers(
-    row: dict[str, Any], is_export: bool, values: dict[str, Any]
-) -> Iterator[tuple[str, str, Any]]:
-    """Field, column and value of whatever could fill a field, best first, given `values` so far."""
-    prompts, replies = (_chats(names, row) if is_export else {} for names in (_PROMPTS, _REPLIES))
-    for field, names in (_EXPORTED if is_export else _PLAIN).items():
-        if field == "answer" and _present(["user_input", "retrieved_contexts"], row):
-            names = ["response", *names]  # Ragas; alone, the name is too common to be sure of
-        for name in sorted(_present(names, row), key=lambda name: row[name] is None):
-            is_text = not isinstance(row[name], list | dict) and name not in prompts | replies
-            if is_text or field == "context":
-                yield field, name, row[name]
-    if chats := [name for name in prompts | replies if not _key(name).endswith("system")]:
-        asked, replied = list(chain(*prompts.values())), list(chain(*replies.values()))
-        for field, value in chat_fields(asked, replied, values.get("answer")).items():
-            yield field, f"{chats[-1 if field == 'answer' else 0]}.{field}", value
+def _is_text(cell: Any) -> bool:
+    """A table spells as text the Responses API's list `output` and its setting `text`."""
+    match parsed(cell):
+        case [] | [{"type": _}, *_] | {"format": dict()} | {"verbosity": _}:
+            return False
+    return not isinstance(cell, list | dict)
 
 
-def _chats(names: list[str], row: dict[str, Any]) -> dict[str, list[Message]]:
-    cells = {name: row[name] for name in _present(names, row)}
-    for name in _present(["system", "inputs.system"], cells):  # Anthropic's stands apart
-        cells[name] = {"role": "system", "content": cells[name]}
-    return {name: said for name, cell in cells.items() if (said := messages(cell))}
+def _refuse_rivals(column: str, answer: Any, texts: dict[str, Any], replies: list[Message]) -> None:
+    rivals = {name: cell for name, cell in texts.items() if _RIVAL.fullmatch(folded(name))}
+    if replies and replies[-1].role == "assistant":
+        rivals["the chat's reply"] = replies[-1].content
+    for name, text in rivals.items() if answer is not None else ():
+        if isinstance(text, str) and text not in ("", str(answer)) and _is_text(text):
+            raise ambiguous("answer", column, name)
+
+
+def _prompts(texts: dict[str, Any], chats: dict[str, list[Message]]) -> list[Message]:
+    """What the model was shown, apart from the columns that hold replies."""
+    system = present(_SYSTEM + ["system", "instructions"] * bool(chats), texts)
+    shown = [message for name in system for message in messages(["system", parsed(texts[name])])]
+    shown += [message for name in present(_PROMPTS, chats) for message in chats[name]]
+    shown += [result for n in present(["tools_called"], texts) for result in tool_results(texts[n])]
+    stored = (n for n in texts if folded(n).endswith("previousresponseid") and texts[n])
+    return shown + [Message("tool", {"type": "previous_response_id"}) for _ in stored]
+
+
+def _context_columns(texts: dict[str, Any], found: dict[str, str]) -> list[str]:
+    named = [name for name in texts if _CONTEXT.fullmatch(folded(name))]
+    if any(context_text(texts[name]) for name in named):
+        # --keep-columns gives this name to a context that --evidence replaced.
+        return [name for name in named if name != "input_context" or "context" not in named]
+    sources = present(["source"] * (folded(found.get("answer")) == "summary"), texts)
+    sources = [name for name in sources if _PROSE.search(str(texts[name]))]
+    return named + present(["reference_contexts"], texts) + sources
+
+
+def _context(cell: Any, row: dict[str, Any]) -> str:
+    """DeepEval joins passages with bars."""
+    if isinstance(parsed(cell), str) and present(["actual_output"], row):
+        cell = re.sub(r"(?<=\S)\|(?=\S)", "\n\n", cell)
+    return context_text(cell)
 
 
 def _unnested(row: dict[str, Any]) -> dict[str, Any]:
@@ -108,30 +162,8 @@ def _unnested(row: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in row.items():
         inner = parsed(value) if folded(name) in ("inputs", "outputs") else None
-        if isinstance(inner, dict) and not inner.get("role"):
-            flat |= {f"{name}.{key}": item for key, item in inner.items()}
-        else:
-            flat[name] = value
+        is_nested = isinstance(inner, dict) and not inner.get("role")
+        flat |= (
+            {f"{name}.{key}": item for key, item in inner.items()} if is_nested else {name: value}
+        )
     return flat
-
-
-def _present(names: list[str], header: Iterable[str]) -> list[str]:
-    columns = {_key(column): column for column in header}
-    return [columns[key] for key in map(_key, names) if key in columns]
-
-
-def _key(name: str) -> str:
-    """LangSmith's tables spell a path `input.question` or `input_question`."""
-    return folded(name).replace(".", "")
-
-
-def _is_part(path: str, column: str) -> bool:
-    return f"{folded(path)}.".startswith(f"{folded(column)}.")
-
-
-def _is_unreadable(field: str, value: Any) -> bool:
-    try:
-        as_text(field, value)
-    except InputError:
-        return True
-    return False

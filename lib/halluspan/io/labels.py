@@ -5,45 +5,33 @@ from typing import Any
 
 from halluspan.data.records import Labels, SoftSpan
 from halluspan.errors import InputError, shown
-from halluspan.io.limits import LONGEST
-from halluspan.io.values import literal
+from halluspan.io.values import LONGEST, by_row, parsed
 
+NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
 _SOFT = ("start", "end", "prob")
 _FORMS = {2: "[[start, end]]", 3: '[{"start": 0, "end": 4, "prob": 0.5}]'}
 
 
-def parse_labels(hard: Any, soft: Any, length: int | None) -> Labels | None:
+def parse_labels(values: dict[str, Any], length: int | None) -> Labels | None:
     """None if neither kind is given; a missing kind follows from the other, as when scoring."""
-    hard, soft = _spans("hard_labels", hard, _SOFT[:2]), _spans("soft_labels", soft, _SOFT)
+    hard, soft = _spans("hard_labels", values, _SOFT[:2]), _spans("soft_labels", values, _SOFT)
     for start, end, *_ in [*(hard or ()), *(soft or ())]:
-        check_span(start, end, length)
+        if start > end:
+            raise InputError(f"the label {shown([start, end])} ends before it starts")
+        if start < 0 or end > (LONGEST["answer"] if length is None else length):
+            size = "" if length is None else f", which has {length} characters"
+            raise InputError(f"the label {shown([start, end])} is outside the answer{size}")
     if soft is None:
         return None if hard is None else Labels.from_hard(hard)
     soft = tuple(SoftSpan(*span) for span in soft)
     return Labels.from_soft(soft) if hard is None else Labels(tuple(hard), soft)
 
 
-def check_span(start: int, end: int, length: int | None) -> None:
-    if start > end:
-        raise InputError(f"the label {shown([start, end])} ends before it starts")
-    if start < 0 or end > (LONGEST["answer"] if length is None else length):
-        size = "" if length is None else f", which has {length} characters"
-        raise InputError(f"the label {shown([start, end])} is outside the answer{size}")
-
-
-def _spans(column: str, value: Any, keys: tuple[str, ...]) -> list[tuple[Any, ...]] | None:
-    if isinstance(value, str):
-        try:
-            value = literal(value) if value.strip() else None
-        except InputError as error:
-            raise InputError(f"{column}: {error}") from None
-    if value is None:
+def _spans(
+    column: str, values: dict[str, Any], keys: tuple[str, ...]
+) -> list[tuple[Any, ...]] | None:
+    if (value := by_row(parsed(values.get(column)))) is None or not str(value).strip():
         return None
-    if isinstance(value, dict) and all(isinstance(value.get(key), list) for key in keys):
-        # Hugging Face datasets turn a list of objects into an object of lists.
-        lists = [value[key] for key in keys]
-        if len(set(map(len, lists))) == 1:
-            value = [list(span) for span in zip(*lists, strict=True)]
     wrong = f"{column} must look like {_FORMS[len(keys)]}"
     if not isinstance(value, list):
         raise InputError(f"{wrong}, not {shown(value)}")

@@ -9,21 +9,21 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, islice
 from typing import Any
 
 from halluspan.data.languages import language_code
 from halluspan.data.records import LANGUAGES, NO_LANGUAGE, Record
 from halluspan.errors import InputError, shown
-from halluspan.io.columns import Columns, Extra, listed
+from halluspan.io.columns import Columns, Extra, folded, listed, present
 from halluspan.io.exports import Fields, find_fields
-from halluspan.io.labels import parse_labels
+from halluspan.io.labels import NO_LABELS, parse_labels
 from halluspan.io.opening import InputFile, Row, open_sources
+from halluspan.io.passages import context_text
 from halluspan.io.rows import file_rows, is_frame, memory_rows
-from halluspan.io.values import as_text, is_blank, plain
+from halluspan.io.values import as_text, plain
 
-NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
 _CHOOSE = "To read a column as the context, give --column context=NAME."
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def read_records(
     source: Any,
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, Any] | None = None,
     labelled: bool = False,
     skipped: list[str] | None = None,
     encoding: str | None = None,
@@ -44,46 +44,30 @@ def read_records(
     `skipped`, each bad record's place and fault is added to that list and not raised.
     `needs_context` gives a notice if the evidence in a file or DataFrame may be going unread.
     """
-    with open_reader(source, columns=columns, labelled=labelled, encoding=encoding) as reader:
+    with open_reader(source, columns, labelled, encoding) as reader:
         yield from reader.records(skipped, needs_context)
 
 
-def make_record(
-    answer: Any, question: Any = None, context: Any = None, lang: str | None = None
-) -> Record:
+def make_record(answer: Any, question: Any = None, context: Any = None, lang: Any = None) -> Record:
     """One answer, converted and checked against the limits like a row of a file."""
-    return Record(
-        answer=as_text("answer", answer),
-        question=as_text("question", question),
-        context=as_text("context", context),
-        lang=language_code(plain(lang)),
-    )
+    texts = as_text("answer", answer), as_text("question", question), context_text(context)
+    return Record(*texts, lang=language_code(plain(lang)))
 
 
 @contextmanager
 def open_reader(
-    source: Any,
-    *,
-    columns: Mapping[str, str] | None = None,
-    labelled: bool = False,
-    encoding: str | None = None,
+    source: Any, columns: Mapping[str, Any] | None, labelled: bool, encoding: str | None
 ) -> Iterator["RecordReader"]:
     """Like `read_records`, for a source that is read more than once."""
-    names = Columns(columns)
     if isinstance(source, str | os.PathLike | Mapping | Record):
         source = [source]
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(f"Cannot read records from {shown(source)}.")
-    first = []
-    if not is_frame(source):
-        items = iter(source)
-        first = list(islice(items, 1))
-        source = chain(first, items) if items is source else source
-    if first and isinstance(first[0], str | os.PathLike):
-        with open_sources(source, encoding) as files:
-            yield RecordReader(files, (), names, labelled)
-    else:
-        yield RecordReader([], source, names, labelled)
+    first = [] if is_frame(source) else list(islice(source, 1))
+    source = chain(first, source) if isinstance(source, Iterator) else source
+    are_paths = first and isinstance(first[0], str | os.PathLike)
+    with open_sources(source if are_paths else (), encoding) as files:
+        yield RecordReader(files, () if are_paths else source, Columns(columns), labelled)
 
 
 class RecordReader:
@@ -94,23 +78,18 @@ class RecordReader:
     ) -> None:
         self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
         self._notice = cache(log.warning)
-        self._given_ids: set[str] | None = None
 
-    def records(
-        self, skipped: list[str] | None = None, needs_context: bool = False
-    ) -> Iterator[Record]:
-        needs_context = needs_context and bool(self.files or is_frame(self._items))
+    def records(self, skipped: list[str] | None, needs_context: bool = False) -> Iterator[Record]:
         places: dict[str, str] = {}
-        unmet, header = dict(self._columns.chosen), None
         unused: dict[str, None] = {}
-        has_context = False
-        number = 0
+        unmet = {name: field for field, names in self._columns.chosen.items() for name in names}
+        has_context, number, header = False, 0, None
         for position, row in enumerate(self._rows(), 1):
             try:
                 record, fields = self._record(row)
                 if record.id == "":
                     number = max(position, number + 1)
-                    while str(number) in places or str(number) in self._ids_ahead():
+                    while str(number) in places or str(number) in self._given_ids:
                         number += 1
                     record = replace(record, id=number)
                 if (key := id_key(record.id)) in places:
@@ -120,28 +99,30 @@ class RecordReader:
                     raise InputError(f"{row.place}: {error}") from None
                 skipped.append(f"{row.place}: {error}")
                 continue
-            places[key] = row.place
-            if not isinstance(row.cells, Record):
-                header = header or row
-                unmet = {
-                    field: name for field, name in unmet.items() if field not in fields.columns
-                }
-            has_context = has_context or not is_blank(record.context)
+            places[key], has_context = row.place, has_context or bool(record.context)
+            header = header or (None if isinstance(row.cells, Record) else row)
+            unmet = {
+                name: field for name, field in unmet.items() if not present([name], fields.used)
+            }
             unused |= dict.fromkeys(fields.unused if len(unused) < 100 else ())
-            for column in fields.spare if needs_context else ():
-                self._notice(f"The evidence in {shown(column)} is not used. {_CHOOSE}")
             if record.lang not in (*LANGUAGES, NO_LANGUAGE):
+                cause = "it runs, but its accuracy is not measured"
                 self._notice(
-                    f"Language {shown(record.lang)} is not among the benchmark's 14: "
-                    "it runs, but its accuracy is not measured."
+                    f"Language {shown(record.lang)} is not among the benchmark's 14: {cause}."
                 )
             yield record
-        if unmet and header:  # a misspelt optional column would otherwise pass for absent
-            cause = self._columns.missing(next(iter(unmet)), header.cells)
-            raise InputError(f"{header.place}: {cause}")
-        if needs_context and places and not has_context:
-            hint = f" Columns not used: {listed(unused)}. {_CHOOSE}" if unused else ""
-            self._notice(f"No record has a context, so right answers may be marked too.{hint}")
+        for name, field in unmet.items():  # a misspelt optional column would pass for absent
+            if header:
+                raise InputError(
+                    f"{header.place}: {self._columns.missing(field, header.cells, name)}"
+                )
+        if needs_context and places and (self.files or is_frame(self._items)):
+            spare = [n for n in unused if folded(n).endswith(("context", "contexts", "evidence"))]
+            if not has_context:
+                hint = f" Columns not used: {listed(unused)}. {_CHOOSE}" if unused else ""
+                self._notice(f"No record has a context.{hint}")
+            elif spare and "context" not in self._columns.chosen:
+                self._notice(f"The evidence in {listed(spare)} is not used. {_CHOOSE}")
 
     def _rows(self) -> Iterator[Row]:
         for file in self.files:
@@ -153,74 +134,49 @@ class RecordReader:
 
     def _record(self, row: Row) -> tuple[Record, Fields]:
         if isinstance(given := row.cells, Record):
-            cells = {name: getattr(given, name) for name in ("answer", "question", "context")}
-            cells |= {"id": given.id, "lang": given.lang}
-            cells |= given.labels.as_json() if given.labels else {}
-            record, fields = _parse(Row(row.place, cells), Columns())
-            record = replace(record, extra=given.extra)
+            cells, extra = {}, given.extra
+            labelled = given.labels.as_json() if given.labels else {}
+            fields = Fields(vars(given) | plain(labelled | {"id": given.id}), [], [])
         else:
-            record, fields = _parse(row, self._columns)
-        if self._labelled and record.labels is None:
+            fields = find_fields(cells := cells_of(row), self._columns)
+            extra = Extra({name: cell for name, cell in cells.items() if name not in fields.used})
+            extra.given = cells
+        if "answer" not in (values := fields.values):
+            raise InputError(self._columns.missing("answer", cells | dict.fromkeys(fields.unused)))
+        record = make_record(*map(values.get, ("answer", "question", "context", "lang")))
+        labels = parse_labels(values, len(record.answer))
+        if self._labelled and labels is None:
             raise InputError(NO_LABELS)
-        return record, fields
+        return replace(record, id=parse_id(values.get("id")), labels=labels, extra=extra), fields
 
-    def _ids_ahead(self) -> set[str]:
+    @cached_property
+    def _given_ids(self) -> set[str]:
         """The ids that running numbers must avoid. Costs a pass, so only once one is needed."""
-        if self._given_ids is None:
-            self._given_ids = set()
-            with suppress(InputError):  # the real pass reports it, in its turn
-                for row in () if isinstance(self._items, Iterator) else self._rows():
-                    with suppress(InputError):
-                        self._given_ids.add(id_key(self._id(row)))
-        return self._given_ids
-
-    def _id(self, row: Row) -> str | int:
-        if isinstance(row.cells, Record):
-            return row.cells.id
-        cells = cells_of(row)
-        cells |= self._columns.nested(cells)
-        fields = self._columns.match(cells)
-        return parse_id(cells[fields["id"]]) if "id" in fields else ""
+        ids = set()
+        with suppress(InputError):  # the real pass reports it, in its turn
+            for row in () if isinstance(self._items, Iterator) else self._rows():
+                with suppress(InputError):
+                    ids.add(id_key(self._record(row)[0].id))
+        return ids
 
 
 def cells_of(row: Row) -> dict[str, Any]:
-    if row.fault:
-        raise InputError(row.fault)
-    if not isinstance(row.cells, Mapping):
-        raise InputError(f"a record must be an object with keys, not {shown(plain(row.cells))}")
+    if row.fault or not isinstance(row.cells, Mapping):
+        cause = f"a record must be an object with keys, not {shown(row.cells)}"
+        raise InputError(row.fault or cause)
     return plain(row.cells)
 
 
 def parse_id(value: Any) -> str | int:
     """An id with its type kept, or "" for none. pandas makes floats of a column with gaps."""
-    if value is None or (isinstance(value, str) and not value.strip()):
+    if value is None or not str(value).strip():
         return ""
     if isinstance(value, bool | list | dict | bytes):
         raise InputError(f"the id must be text or a number, not {shown(value)}")
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value if isinstance(value, int) else str(value)
+    is_whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+    return int(value) if is_whole else str(value)
 
 
 def id_key(value: str | int) -> str:
     """What ids are compared by: CSV cannot tell 7 from "7"."""
     return str(value).strip()
-
-
-def _parse(row: Row, columns: Columns) -> tuple[Record, Fields]:
-    cells = cells_of(row)
-    fields = find_fields(cells, columns)
-    if "answer" not in (values := fields.values):
-        raise InputError(columns.missing("answer", cells | dict.fromkeys(fields.unused)))
-    # A number comes from the row itself, where it still has its spelling.
-    texts = {
-        field: value if isinstance(value, str) else row.cells.get(fields.columns[field], value)
-        for field, value in values.items()
-    }
-    record = make_record(
-        texts["answer"], texts.get("question"), texts.get("context"), values.get("lang")
-    )
-    labels = parse_labels(values.get("hard_labels"), values.get("soft_labels"), len(record.answer))
-    extra = Extra({name: cells[name] for name in cells if name not in fields.columns.values()})
-    extra.given = cells
-    return replace(record, id=parse_id(values.get("id")), labels=labels, extra=extra), fields

@@ -5,9 +5,10 @@ and a user's own answer may begin with one. So a written table names each row's 
 a column of its own, and only those are restored.
 """
 
-import json
 import re
-from typing import Any
+
+from halluspan.io.opening import Row
+from halluspan.io.values import parsed, plain
 
 MARKER = "halluspan_escaped"
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -16,6 +17,7 @@ CONTROL = re.compile(
 )
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_ESCAPE = re.compile(r"\\(?:\\|u([0-9a-f]{4}))")
 
 
 def spelled_out(text: str) -> str:
@@ -31,17 +33,11 @@ def escape(text: str) -> str:
     return "'" + spelled_out(text.replace("\\", "\\\\"))
 
 
-def restore(row: dict[str, Any]) -> dict[str, Any]:
-    """A row as it was before it was escaped. Raises ValueError if the marker was edited."""
-    marker = row.pop(MARKER)
-    columns = json.loads(marker) if isinstance(marker, str) and marker else []
-    if not isinstance(columns, list):
-        raise ValueError(columns)
-    for column, value in row.items():
-        if column in columns and isinstance(value, str) and value.startswith("'"):
-            row[column] = re.sub(r"\\(?:\\|u([0-9a-f]{4}))", _character, value[1:])
+def restored(row: Row) -> Row:
+    """A row as it was before it was escaped."""
+    if not isinstance(names := parsed(plain(row.cells.pop(MARKER, None))) or [], list):
+        return row._replace(fault=f"{MARKER} must be a JSON list of column names")
+    for name, cell in row.cells.items():
+        if name in names and isinstance(cell, str) and cell.startswith("'"):
+            row.cells[name] = _ESCAPE.sub(lambda m: chr(int(m[1] or "5c", 16)), cell[1:])
     return row
-
-
-def _character(match: re.Match[str]) -> str:
-    return chr(int(match[1], 16)) if match[1] else "\\"

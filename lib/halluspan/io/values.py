@@ -9,30 +9,28 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from halluspan.errors import InputError, shown
-from halluspan.io.limits import DEEPEST, TOO_DEEP, check_length
 
+LONGEST = {"answer": 200_000, "question": 200_000, "context": 5_000_000}
+DEEPEST = 50
+TOO_DEEP = f"lists or objects are nested more than {DEEPEST} deep"
 _STRING = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
 _GAP = re.compile(rf"""({_STRING}|[\d.\])}}])(\s++(?=[-\w'"\[({{]))?""")
 """The end of a value, and the space after it where NumPy leaves out the comma."""
-_PASSAGE_KEYS = ("text", "page_content", "pageContent", "content", "kwargs")
-_ABOUT = ("metadata", "id", "type", "title", "source", "url", "score")
 
 
 class Written(float):
     """A JSON number that remembers its spelling, since the answer `1.50` is not `1.5`."""
 
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text = text
 
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        number = cls(text)
-        number.text = text
-        return number
+    def __str__(self) -> str:
+        return self.text
 
 
 class Formatted(float):
@@ -43,6 +41,8 @@ def plain(value: Any, depth: int = 0) -> Any:
     """Arrays as lists, numpy scalars as Python's, and every kind of missing value as None."""
     if value is None or type(value) in (str, int, bool):
         return value
+    if depth <= 1 and isinstance(value, Written | Formatted) and math.isfinite(value):
+        return value  # a row's own cell, which may be its answer
     if isinstance(value, float | np.floating):
         return float(str(value)) if math.isfinite(value) else None
     if depth > DEEPEST:
@@ -60,12 +60,11 @@ def plain(value: Any, depth: int = 0) -> Any:
 def literal(text: str) -> Any:
     """A value from its text: JSON, or Python's and NumPy's spellings, which pandas saves."""
     try:
-        try:
+        with suppress(json.JSONDecodeError):
             return plain(json.loads(text, strict=False))
-        except json.JSONDecodeError:
-            python = _GAP.sub(lambda gap: gap[1] + "," * bool(gap[2]), text.strip())
-            with warnings.catch_warnings(action="ignore"):
-                return plain(ast.literal_eval(_Calls().visit(ast.parse(python, mode="eval"))))
+        python = _GAP.sub(lambda gap: gap[1] + "," * bool(gap[2]), text.strip())
+        with warnings.catch_warnings(action="ignore"):
+            return plain(ast.literal_eval(_Calls().visit(ast.parse(python, mode="eval"))))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         raise InputError(f"{shown(text)} is not valid JSON") from None
 
@@ -88,58 +87,26 @@ def parsed(cell: Any) -> Any:
     return cell
 
 
-def is_blank(context: Any) -> bool:
-    return context is None or bool(re.fullmatch(r"""[\s\[\]'",]*""", str(context)))
+def by_row(value: Any) -> Any:
+    """Hugging Face datasets turn a list of objects into an object of lists: this turns it back."""
+    lists = list(value.values()) if isinstance(value, dict) else []
+    if lists[1:] and all(isinstance(one, list) and len(one) == len(lists[0]) for one in lists):
+        return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    return value
 
 
 def as_text(field: str, value: Any) -> str:
-    """The answer, question or context as text, within its limit. Passages are joined."""
-    parts = [value]
-    if field == "context" and isinstance(value, str):
-        check_length(field, value)
-        # An object with facts beside its text is data, all of which is evidence.
-        is_data = isinstance(inner := parsed(value), dict) and inner.keys() - {
-            *_PASSAGE_KEYS,
-            *_ABOUT,
-        }
-        if not is_data and all(isinstance(part, str) for part in _passages(inner)):
-            parts = _passages(inner)
-    elif field == "context" and not isinstance(value, Written):
-        parts = _passages(plain(value))
-    text = "\n\n".join(_text(field, part) for part in parts)
-    check_length(field, text)
+    """One cell as text, within its field's limit."""
+    if (value := plain(value)) is None and field == "answer":
+        raise InputError("the answer is null (if pandas made it from NA, see keep_default_na)")
+    is_inexact = type(value) is float and (value.is_integer() or "e" in repr(value))
+    if is_inexact or isinstance(value, Formatted):
+        cause = f"the {field} is the number {value!r}, and how it was written is lost"
+        raise InputError(f"{cause}. Store the column as text")
+    with suppress(UnicodeDecodeError):
+        value = value.decode() if isinstance(value, bytes) else value
+    if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal | None):
+        raise InputError(f"the {field} must be text, not {shown(value)}")
+    if (size := len(text := "" if value is None else str(value))) > LONGEST[field]:
+        raise InputError(f"the {field} has {size:,} characters; the limit is {LONGEST[field]:,}")
     return text
-
-
-def _passages(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return [part for item in value for part in _passages(item)]
-    if isinstance(value, dict) and (texts := [value[k] for k in _PASSAGE_KEYS if k in value]):
-        return _passages(max(texts, key=bool))
-    return [] if value is None else [value]
-
-
-def _text(field: str, given: Any) -> str:
-    if isinstance(given, Written):
-        return given.text
-    value = plain(given)
-    if value is None:
-        if field == "answer":
-            hint = "" if given is None else " (pandas reads NA as missing: see keep_default_na)"
-            raise InputError(f"the answer is null{hint}")
-        return ""
-    is_inexact = isinstance(value, float) and (value.is_integer() or "e" in repr(value))
-    if is_inexact or isinstance(given, Formatted):
-        raise InputError(
-            f"the {field} is the number {value!r}, and how it was written is lost. "
-            "Store the column as text"
-        )
-    if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            raise InputError(f"the {field} is bytes that are not UTF-8 text") from None
-    if isinstance(value, str | int | float | Decimal) and not isinstance(value, bool):
-        return str(value)
-    wanted = "text, a list of texts, or objects with `text`" if field == "context" else "text"
-    raise InputError(f"the {field} must be {wanted}, not {shown(value)}")

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,29 +13,23 @@ from halluspan.errors import InputError
 from halluspan.files import atomic
 from halluspan.io.columns import Extra, folded
 from halluspan.io.opening import STDIN, data_files, suffix
-from halluspan.io.table_writers import json_text, write_csv, write_parquet
+from halluspan.io.table_writers import json_text, write_table
 
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst")
 
 
 def write_rows(rows: Iterable[dict[str, Any]], path: Path | None) -> None:
     """The extension picks the format, and `.gz` packs it. None or "-" is standard output."""
-    if path is None or str(path) == STDIN:
-        sys.stdout.flush()
-        if hasattr(sys.stdout, "buffer"):  # JSON is UTF-8 whatever the locale says
-            _write_lines(rows, sys.stdout.buffer, flush=True)
-        else:
-            sys.stdout.writelines(json_text(row) + "\n" for row in rows)
-        return
-    path = Path(path)
-    _check_writable(path)
+    path = Path(path or STDIN)
+    if str(path) == STDIN and not hasattr(sys.stdout, "buffer"):  # as in a notebook
+        return sys.stdout.writelines(json_text(row) + "\n" for row in rows)
     with _opened(path) as file:
-        if (kind := suffix(path)) == ".parquet":
-            write_parquet(rows, file)
-        elif kind in (".csv", ".tsv"):
-            write_csv(rows, file, "," if kind == ".csv" else "\t")
-        else:
-            _write_lines(rows, file, flush=is_stream(path))
+        if suffix(path) in (".csv", ".tsv", ".parquet"):
+            return write_table(rows, file, suffix(path))
+        for row in rows:
+            file.write(json_text(row).encode() + b"\n")  # UTF-8, whatever the locale says
+            if not isinstance(file, gzip.GzipFile):
+                file.flush()
 
 
 def record_row(record: Record) -> dict[str, Any]:
@@ -92,23 +85,16 @@ def _beside(row: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
     return joined
 
 
-def _write_lines(rows: Iterable[dict[str, Any]], file: IO[bytes], flush: bool) -> None:
-    for row in rows:
-        file.write(json_text(row).encode() + b"\n")
-        if flush:
-            file.flush()
-
-
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
-        if is_stream(path):
-            file: IO[bytes] = stack.enter_context(path.open("ab"))
+        if str(path) == STDIN:
+            sys.stdout.flush()
+            file: IO[bytes] = sys.stdout.buffer
         else:
-            scratch = stack.enter_context(atomic(path))
-            file = stack.enter_context(scratch.open("wb"))
-            if path.exists():
-                shutil.copymode(path, scratch)
+            _check_writable(path)
+            target = path if is_stream(path) else stack.enter_context(atomic(path))
+            file = stack.enter_context(target.open("ab"))
         if path.suffix.lower() == ".gz":  # no name or time, so equal rows give equal bytes
             packed = gzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0)
             file = cast(IO[bytes], stack.enter_context(packed))
@@ -125,9 +111,7 @@ def _check_writable(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Name a file.")
     if suffix(path) in _NOT_WRITTEN:
-        raise InputError(
-            f"{path}: cannot write {suffix(path)}. Use .jsonl, .csv, .tsv or .parquet."
-        )
+        raise InputError(f"{path}: cannot write this kind. Use .jsonl, .csv, .tsv or .parquet.")
     if is_stream(path):
         return
     folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
