@@ -54,7 +54,7 @@ def load_backend(
     if adapt:
         adapt(model)
     if device.type == "cpu":
-        replace_linears(model, partial(_fastest, precision, dtype))
+        replace_linears(model, partial(fastest_linear, precision, dtype))
     for weight in model.parameters():
         if not weight.requires_grad:  # adapters in training stay in fp32
             weight.data = weight.data.to(dtype)
@@ -72,7 +72,7 @@ def skeleton(checkpoint: Checkpoint) -> Any:
         return transformers.AutoModel.from_config(checkpoint.config)
 
 
-def _fastest(precision: Precision, dtype: torch.dtype, layer: nn.Linear) -> nn.Module:
+def fastest_linear(precision: str, dtype: torch.dtype, layer: nn.Linear) -> nn.Module:
     if precision == "int8" and not any(side % BLOCK for side in layer.weight.shape):
         return Int8Linear(layer, dtype)
     return PackedLinear(layer, dtype) if works(PackedLinear, dtype) else layer

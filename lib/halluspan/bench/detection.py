@@ -4,22 +4,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
 import psutil
 import torch
 
-from halluspan.backbone.int8 import Int8Matrix, quantise
 from halluspan.backbone.loading import load_model
-from halluspan.bench.timing import medians, peak_megabytes
+from halluspan.bench import timing
 from halluspan.data.records import Record
 from halluspan.datasets.sample import load_sample
 from halluspan.detector import Detector
 
-BF16_RECORDS = 2
-"""Few, because bf16 is very slow on a processor that has to emulate it."""
 PEER_TOKENIZER = "openai-community/gpt2"
 """Like the peer's own, a byte-level BPE of 50,000 English pieces."""
 
@@ -32,104 +29,79 @@ def _whole_text(record: Record) -> str:
     return f"{record.context}\n{record.question}\n{record.answer}"
 
 
-class Peer:
-    """LettuceDetect's base model with random weights: in fp32, one whole text at a time."""
-
-    def __init__(self, device: torch.device, tokenizer: Any = None, **shape: Any) -> None:
-        import transformers
-        from huggingface_hub import hf_hub_download
-        from tokenizers import Tokenizer
-
-        self.tokenizer = tokenizer or Tokenizer.from_file(
-            hf_hub_download(PEER_TOKENIZER, "tokenizer.json")
-        )
-        config = transformers.ModernBertConfig(**shape)
-        self.model = transformers.ModernBertForTokenClassification(config).eval().to(device)
-
-    def ids(self, record: Record) -> list[int]:
-        return self.tokenizer.encode(_whole_text(record)).ids
-
-    def __call__(self, records: Iterable[Record]) -> None:
-        _one_at_a_time(self.model, map(self.ids, records))
-
-
 @torch.no_grad()
-def _one_at_a_time(model: Any, inputs: Iterable[Sequence[int]]) -> None:
-    for ids in inputs:
+def _one_at_a_time(model: Any, inputs: Callable[[Record], Any], records: Iterable[Record]) -> None:
+    for ids in chain.from_iterable(map(inputs, records)):
         model(torch.tensor([ids], device=model.device))
 
 
 def measure(
-    detector: Detector, records: Sequence[Record], repeats: int, peer: Peer | None = None
+    detector: Detector,
+    records: Sequence[Record],
+    repeats: int,
+    tokenizer: Any = None,
+    **peer_shape: Any,
 ) -> dict[str, Any]:
-    from transformers import pipeline
+    """The peer is LettuceDetect's base model with random weights. It reads a whole text at once."""
+    import transformers
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
 
-    extractor, device = detector.extractor, detector.extractor.device
-    fast, exact = (
-        np.concatenate([result.probabilities for result in one.stream(records)])
-        for one in (detector, Detector(detector.probe, precision="fp32"))
-    )
-    peer, backbone = peer or Peer(device), load_model(extractor.checkpoint.folder).to(device)
-    windows = [window.ids for record in records for window in extractor.prepare(record).windows]
-    # The pipeline's classifier is untrained, and it cuts each text at the model's limit.
-    load = partial(
-        pipeline, "token-classification", str(extractor.checkpoint.folder), device=device
-    )
-    plain = load(dtype=torch.float32)
-    batched = load(dtype=torch.bfloat16, batch_size=BF16_RECORDS)
-    texts = list(map(_whole_text, records))
-    plain(texts[0]), batched("Warm up."), peer(records[:1]), _one_at_a_time(backbone, windows[:1])
-    work: dict[str, Callable[[], object]] = {
-        "ours": partial(_detect, detector, records),
-        "peer": partial(peer, records),
-        "backbone": partial(_one_at_a_time, backbone, windows),
-        "pipeline": partial(plain, texts),
-    }
-    seconds = medians(work, repeats)
-    few = {
-        "pipeline": partial(batched, texts[:BF16_RECORDS]),
-        "ours": partial(_detect, detector, records[:BF16_RECORDS]),
-    }
-    few_seconds = medians(few, 1)
+    extractor, device, count = detector.extractor, detector.extractor.device, len(records)
+    folder, found = extractor.checkpoint.folder, []
+    tokenizer = tokenizer or Tokenizer.from_file(hf_hub_download(PEER_TOKENIZER, "tokenizer.json"))
+    windows = {id(r): [window.ids for window in extractor.prepare(r).windows] for r in records}
 
+    def peer_ids(record: Record) -> list[list[int]]:
+        return [tokenizer.encode(_whole_text(record)).ids]
+
+    def peer(dtype: torch.dtype) -> timing.Work:
+        config = transformers.ModernBertConfig(**peer_shape)
+        model = transformers.AutoModelForTokenClassification.from_config(config, dtype=dtype)
+        return partial(_one_at_a_time, model.eval().to(device), peer_ids)
+
+    def backbone(dtype: torch.dtype) -> timing.Work:
+        model = load_model(folder, dtype).to(device)
+        return partial(_one_at_a_time, model, lambda record: windows[id(record)])
+
+    def pipeline(dtype: torch.dtype, batch_size: int = 1) -> timing.Work:
+        """Its classifier is untrained, and it cuts each text at the model's limit."""
+        run = transformers.pipeline("token-classification", str(folder), device=device, dtype=dtype)
+        return lambda some: run(list(map(_whole_text, some)), batch_size=batch_size)
+
+    work: dict[str, timing.Work] = {"ours": partial(_detect, detector)}
+    report: dict[str, Any] = {"precision": extractor.precision}
+    for make in (peer, backbone, pipeline):
+        name = make.__name__
+        report[f"precision_{name}"], work[name] = timing.in_faster_floats(make, records[:1])
+    _detect(detector, records[:1])
+    seconds, model = timing.seconds(work, records, repeats), extractor.reader.backend.model
+    operations = timing.operations(model, lambda: found.extend(detector.stream(records)))
+    # On two records only: bf16 is very slow on a processor that has to emulate it.
+    batched = {"ours": work["ours"], "pipeline": pipeline(torch.bfloat16, 2)}
+    few = timing.seconds(batched, records[:2])
+    exact = Detector(detector.probe, precision="fp32").stream(records)
+    errors = [a.probabilities - b.probabilities for a, b in zip(found, exact, strict=True)]
     short = next(record for record in load_sample() if record.lang == "en")
-    one = medians({"": lambda: detector.detect(short.question, short.answer, short.context)}, 15)
-    tokens = sum(map(len, windows))
-    rate, peak = 2 * _weights(detector) * tokens / seconds["ours"], _matrix_rate(detector)
-    return {
-        "precision": extractor.precision,
-        "mean_difference_from_fp32": float(np.abs(fast - exact).mean()),
-        "tokens_per_record": tokens / len(records),
-        "tokens_per_record_peer": sum(len(peer.ids(record)) for record in records) / len(records),
-        "records_per_second": len(records) / seconds["ours"],
-        **{f"records_per_second_{n}": len(records) / seconds[n] for n in work if n != "ours"},
+    peak = timing.matrix_rate(extractor.precision, device)
+    return report | {
         "speedup_over_peer": seconds["peer"] / seconds["ours"],
         "speedup_over_backbone": seconds["backbone"] / seconds["ours"],
         "speedup": seconds["pipeline"] / seconds["ours"],
-        "speedup_over_batched_bf16": few_seconds["pipeline"] / few_seconds["ours"],
+        "speedup_over_batched_bf16": few["pipeline"] / few["ours"],
+        "mean_difference_from_fp32": float(np.abs(np.concatenate(errors)).mean()),
+        "tokens_per_record": sum(len(ids) for r in records for ids in windows[id(r)]) / count,
+        "tokens_per_record_peer": sum(len(peer_ids(record)[0]) for record in records) / count,
+        "records_per_second": count / seconds["ours"],
+        **{f"records_per_second_{n}": count / seconds[n] for n in work if n != "ours"},
         "matmul_peak_gops": peak / 1e9,
-        "share_of_matmul_peak": rate / peak,
-        "short_answer_ms": 1000 * one[""],
-        **{f"peak_mb_{name}": peak_megabytes(run, device) for name, run in work.items()},
+        "share_of_matmul_peak": operations / seconds["ours"] / peak,
+        "short_answer_ms": 1000 * timing.seconds({"": work["ours"]}, [short], 15)[""],
+        **{
+            f"peak_mb_{name}": timing.peak_megabytes(partial(run, records[:4]), device)
+            for name, run in work.items()
+        },
     }
-
-
-def _weights(detector: Detector) -> int:
-    """The weights that each token is multiplied by. Attention and the head count as overhead."""
-    modules: Any = detector.extractor.reader.backend.model.modules()
-    return sum(m.in_features * m.out_features for m in modules if hasattr(m, "in_features"))
-
-
-@torch.no_grad()
-def _matrix_rate(detector: Detector) -> float:
-    """Operations a second of one bare matrix product, in the detector's own precision."""
-    extractor, size = detector.extractor, 1536
-    dtype = torch.bfloat16 if extractor.precision == "bf16" else torch.float32
-    matrix = torch.randn(size, size, dtype=dtype, device=extractor.device)
-    product = partial(torch.nn.functional.linear, matrix, matrix)
-    if extractor.precision == "int8":
-        product = partial(Int8Matrix(matrix).times, quantise(matrix))
-    return 2 * size**3 / medians({"": product}, 15)[""]
 
 
 def measure_growth(detector: Detector, records: Sequence[Record], repeats: int) -> dict[str, Any]:
@@ -146,11 +118,12 @@ def measure_growth(detector: Detector, records: Sequence[Record], repeats: int) 
         return [replace(r, **{field: text}) for r, text in zip(records, joined, strict=True)]  # type: ignore[arg-type]
 
     streamed(1)
-    usual = medians({"": partial(streamed, 1)}, repeats)[""]
-    larger = {
-        "records": partial(streamed, 10),
-        "answer": partial(_detect, detector, tenfold("answer")),
-        "context": partial(_detect, detector, tenfold("context")),
+    once = [None]  # the streams are timed whole
+    usual = timing.seconds({"": lambda _: streamed(1)}, once, repeats)[""]
+    larger: dict[str, timing.Work] = {
+        "records": lambda _: streamed(10),
+        "answer": lambda _: _detect(detector, tenfold("answer")),
+        "context": lambda _: _detect(detector, tenfold("context")),
     }
-    report = {f"time_ratio_{name}": seconds / usual for name, seconds in medians(larger, 1).items()}
-    return report | {"memory_ratio_records": resident[10] / resident[1]}
+    ratios = {f"time_ratio_{n}": taken / usual for n, taken in timing.seconds(larger, once).items()}
+    return ratios | {"memory_ratio_records": resident[10] / resident[1]}

@@ -1,13 +1,14 @@
 """The paper's features: our hooks beside TransformerLens's `run_with_cache`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
 
-from halluspan.bench.timing import medians, peak_megabytes
+from halluspan.backbone.lens import LensBackend
+from halluspan.bench import timing
 from halluspan.data.records import Record
 from halluspan.errors import HalluspanError
 from halluspan.features.config import FeatureConfig
@@ -25,27 +26,18 @@ def measure(
     backbone: str, records: Sequence[Record], repeats: int, long: int = WINDOW
 ) -> dict[str, Any]:
     config = FeatureConfig(backbone=backbone, window=WINDOW)
-    lens = Extractor(config.changed(backend="transformer_lens", precision="fp32"))
     ours = {"fp32": Extractor(config.changed(precision="fp32")), "tuned": Extractor(config)}
-    examples = list(map(lens.prepare, records))
-    bridge: Any = lens.reader.backend.model
-
-    def with_cache(some: Sequence[Example]) -> torch.Tensor:
-        """It cannot leave out the logits, but it can be kept to one token's."""
-        found = []
-        for window in (window for example in some for window in example.windows):
-            ids = torch.tensor([window.ids], device=lens.device)
-            options = {"names_filter": lens.names, "return_type": None, "logits_to_keep": 1}
-            _, cache = bridge.run_with_cache(ids, **options)
-            parts = [cache[name][0, slice(*window.answer)] for name in lens.names]
-            found.append(torch.cat(parts, dim=1).cpu())
-        return torch.cat(found)
-
-    readers: dict[str, Any] = {"transformer_lens": with_cache}
+    tuned = ours["tuned"]
+    examples, device = list(map(tuned.prepare, records)), tuned.device
+    baseline = cache(partial(_with_cache, tuned))
+    reference = baseline(torch.float32)(examples)
+    precision, fastest = timing.in_faster_floats(baseline, examples[:1])
+    baseline.cache_clear()
+    readers: dict[str, Any] = {"transformer_lens": fastest}
     readers |= {name: partial(extracted, extractor) for name, extractor in ours.items()}
-    reference = with_cache(examples)
     report: dict[str, Any] = {
-        "tuned_precision": ours["tuned"].precision,
+        "tuned_precision": tuned.precision,
+        "precision_transformer_lens": precision,
         "features": reference.shape[1],
     }
     for name, tolerance in TOLERANCE.items():
@@ -55,17 +47,29 @@ def measure(
 
     windows = [window for example in examples for window in example.windows]
     report["tokens"] = tokens = sum(len(window.ids) for window in windows)
-    seconds = medians({name: partial(read, examples) for name, read in readers.items()}, repeats)
+    seconds = timing.seconds(readers, examples, repeats)
     longest = [replace(examples[0], windows=(lengthened(windows[0], long),))]
     for name, read in readers.items():
         report[f"tokens_per_second_{name}"] = tokens / seconds[name]
-        report[f"peak_mb_{name}"] = peak_megabytes(partial(read, longest), lens.device)
+        report[f"peak_mb_{name}"] = timing.peak_megabytes(partial(read, longest), device)
     for name in ours:
         report[f"speedup_{name}"] = seconds["transformer_lens"] / seconds[name]
         report[f"memory_ratio_{name}"] = (
             report[f"peak_mb_{name}"] / report["peak_mb_transformer_lens"]
         )
     return report | {"peak_measured_at_tokens": long}
+
+
+def _with_cache(like: Extractor, dtype: torch.dtype) -> Callable[[Sequence[Example]], torch.Tensor]:
+    """It cannot leave out the logits, but it can be kept to one token's."""
+    bridge = LensBackend(like.checkpoint.folder, dtype, like.device).model
+    options = {"names_filter": like.names, "return_type": None, "logits_to_keep": 1}
+
+    def read(window: Window) -> torch.Tensor:
+        _, found = bridge.run_with_cache(torch.tensor([window.ids], device=like.device), **options)
+        return torch.cat([found[name][0, slice(*window.answer)] for name in like.names], 1).cpu()
+
+    return lambda some: torch.cat([read(window) for one in some for window in one.windows])
 
 
 @torch.no_grad()

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import urllib3
 
-from halluspan.bench.timing import medians
+from halluspan.bench import timing
 from halluspan.data.records import Record
 from halluspan.detector import Detector
 from halluspan.errors import HalluspanError
@@ -50,17 +50,17 @@ def measure(detector_folder: str | Path, records: Sequence[Record], repeats: int
             raise HalluspanError(f"The server refused {record.id!r}: {reply.data.decode()}")
         return reply.json()
 
-    def detect(records: Sequence[Record] = records) -> None:
+    def detect(records: Sequence[Record]) -> None:
         lines["detect"] = [result.as_json() for result in detector.stream(records)]
 
-    def serve(records: Sequence[Record] = records) -> None:
+    def serve(records: Sequence[Record]) -> None:
         lines["serve"] = list(clients.map(post, records))
 
     with served(detector_folder) as address, pool, ThreadPoolExecutor(CLIENTS) as clients:
         for warm_up in (detect, serve):
             warm_up(records[:CLIENTS])
         latencies.clear()
-        seconds = medians({"detect": detect, "serve": serve}, repeats)
+        seconds = timing.seconds({"detect": detect, "serve": serve}, records, repeats, len(records))
     pairs = list(zip(lines["detect"], lines["serve"], strict=True))
     if (difference := max(abs(a["score"] - b["score"]) for a, b in pairs)) > TOLERANCE:
         raise HalluspanError(f"A score differs by {difference:.3f} between serve and detect.")

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from functools import partial
 
-from halluspan.bench.timing import medians
+from halluspan.bench import timing
 from halluspan.errors import HalluspanError
 
 ARGUMENTS = ["detect", "-q", "When did it open?", "-a", "In 1942.", "-c", "It opened in 1937."]
@@ -25,12 +25,13 @@ def measure(repeats: int, baseline: str | None = None) -> dict[str, float]:
     for name, command in commands.items():  # which also warms the disk's cache
         peak = int(_output([sys.executable, "-c", _PEAK, *command]).split()[-1])
         report[f"peak_mb_{name}"] = peak * (1 if sys.platform == "darwin" else 1024) / 1e6
-    seconds = medians({name: partial(_output, c) for name, c in commands.items()}, repeats)
+    work = {name: partial(_output, command) for name, command in commands.items()}
+    seconds = timing.seconds(work, [None], repeats)
     report |= {f"seconds_{name}": taken for name, taken in seconds.items()}
     return report | ({"time_ratio": seconds["ours"] / seconds["baseline"]} if baseline else {})
 
 
-def _output(command: list[str]) -> bytes:
+def _output(command: list[str], _: object = None) -> bytes:
     done = subprocess.run(command, capture_output=True)
     if done.returncode:
         raise HalluspanError(f"The command failed: {done.stderr.decode(errors='replace')[-500:]}")

@@ -8,7 +8,16 @@ from importlib.util import find_spec
 from typing import Any
 
 from halluspan.backbone.device import describe, pick_device
-from halluspan.bench import detection, extraction, gpu, retrieval, serving, shapes, startup
+from halluspan.bench import (
+    detection,
+    extraction,
+    gpu,
+    retrieval,
+    serving,
+    shapes,
+    startup,
+    training,
+)
 from halluspan.data.records import Record
 from halluspan.datasets.contrast import load_contrast
 from halluspan.datasets.ragtruth import load_ragtruth
@@ -17,6 +26,7 @@ from halluspan.detector import Detector
 from halluspan.errors import HalluspanError
 from halluspan.experiment.memo import commit
 from halluspan.files import SHIPPED_DETECTOR
+from halluspan.probe.saved import Probe
 
 log = logging.getLogger(__name__)
 DECODER = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -43,11 +53,13 @@ def run_suite(
     report: dict[str, Any] = {"setup": setup | describe(pick_device())}
     if shape:
         return report | {"extraction": gpu.measure(shapes.SHAPES[shape], records, repeats)}
+    quarter = records[: len(records) // 4]
     measures: dict[str, Callable[[], Any]] = {
         # A decoder reads the whole evidence: about four times the tokens per record.
-        "extraction": lambda: extraction.measure(DECODER, records[: len(records) // 4], repeats),
+        "extraction": lambda: extraction.measure(DECODER, quarter, repeats),
         "detection": lambda: detection.measure(Detector.load(), answers, repeats),
-        "growth": lambda: detection.measure_growth(Detector.load(), records, repeats),
+        "training": lambda: training.measure(Probe.load(SHIPPED_DETECTOR), answers, repeats),
+        "growth": lambda: detection.measure_growth(Detector.load(), quarter, repeats),
         "retrieval": retrieval.measure,
         "startup": lambda: startup.measure(repeats, baseline),
         "serving": lambda: serving.measure(SHIPPED_DETECTOR, answers, repeats),

@@ -12,6 +12,7 @@ from halluspan.cli.options import AsJson
 class Part(StrEnum):
     extraction = "extraction"
     detection = "detection"
+    training = "training"
     growth = "growth"
     retrieval = "retrieval"
     startup = "startup"
@@ -29,7 +30,7 @@ def bench(
         Shape | None,
         typer.Option(help="Instead, extract and train with random weights in this model's shape."),
     ] = None,
-    records: Annotated[int, typer.Option(min=4, help="Records per timing.")] = 16,
+    records: Annotated[int, typer.Option(min=4, help="Records per timing.")] = 32,
     repeats: Annotated[int, typer.Option(min=1, help="Timings per median.")] = 3,
     as_json: AsJson = False,
     baseline: Annotated[
