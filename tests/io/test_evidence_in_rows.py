@@ -68,7 +68,7 @@ def test_a_prompt_without_passages_is_no_evidence(template, nothing):
     ],
 )
 def test_what_people_type_stays_a_question(typed):
-    record = chat(HELPFUL, "Who are you?", {"role": "assistant", "content": FACT}, typed)
+    record = chat(HELPFUL, "Describe the bridge.", {"role": "assistant", "content": FACT}, typed)
     assert (record.question, record.context) == (typed, "")
 
 
@@ -182,3 +182,8 @@ def test_two_columns_of_one_name_and_two_chosen_columns(tmp_path):
     assert next(read_records(path, columns={"context": ["y", "x"]})).context == "Old.\n\nRed."
     with pytest.raises(InputError, match="no column is named 'z'"):
         list(read_records(path, columns={"context": ["y", "z"]}))
+
+
+def test_an_object_that_is_no_text_is_refused():
+    with pytest.raises(InputError, match="the context must be text"):
+        make_record(A, context=[FACT, object()])

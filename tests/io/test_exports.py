@@ -276,6 +276,11 @@ def test_output_reads_back(tmp_path, kind):
             )
 
 
+def test_a_chains_other_variables_are_evidence_too():
+    inputs = {"question": Q, "context": TWO, "policy": ONE, "query": "a b c", "k": 4}
+    assert bare({"inputs": inputs, "outputs": {"answer": A}}) == [Record(A, Q, f"{TWO}\n\n{ONE}")]
+
+
 def test_a_deepeval_test_run(tmp_path):
     case = {"input": Q, "actualOutput": A, "retrievalContext": [ONE]}
     (tmp_path / "run.json").write_text(json.dumps({"testCases": [case] * 2, "testPassed": 2}))

@@ -30,3 +30,9 @@ def test_a_score_is_a_finite_number(tmp_path, score):
     (tmp_path / "p.jsonl").write_text(f'\n{{"id": 1, "hard_labels": [], "score": {score}}}')
     with pytest.raises(InputError, match=r"p\.jsonl, line 2: the score must be a finite number"):
         read_scored_predictions(tmp_path / "p.jsonl", GOLD[:1])
+
+
+def test_a_record_that_was_not_checked_names_the_cause(tmp_path):
+    write_rows([{"id": 1, "hard_labels": None, "evidence_error": "no context"}], tmp_path / "p.csv")
+    with pytest.raises(InputError, match="line 2: it was not checked: no context"):
+        read_scored_predictions(tmp_path / "p.csv", GOLD[:1])

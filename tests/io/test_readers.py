@@ -193,6 +193,11 @@ def test_an_empty_file_among_others_is_noticed(tmp_path, caplog):
     assert "b.csv has no records" in caplog.text
 
 
+def test_a_record_knows_its_file(read, tmp_path):
+    assert read(LINES)[0].extra.file == tmp_path / "in.txt"
+    assert next(read_records(ROWS)).extra.file is None
+
+
 def test_python_sources():
     arrays = [row | {"hard_labels": np.array(row["hard_labels"])} for row in ROWS]
     frame = pd.DataFrame(arrays)

@@ -73,6 +73,12 @@ def _message(role: str, content: Any) -> list[Message]:
     return [*found, Message(role, gap.join(texts))] if texts else found
 
 
+def reply_in(chat: list[Message], answer: Any) -> int | None:
+    """The position of the reply that is `answer` or, without one, of the last."""
+    replies = [number for number, message in enumerate(chat) if message.role == "assistant"]
+    return max((n for n in replies if not answer or chat[n].content == answer), default=None)
+
+
 def question_and_context(before: list[Message]) -> tuple[str, list[str]]:
     """From the messages before a reply. With only questions and instructions, no context."""
     last = next((content for role, content in reversed(before) if role == "user"), "")

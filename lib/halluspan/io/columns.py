@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from halluspan.errors import InputError, shown
@@ -40,9 +41,10 @@ def _present(names: tuple[str, ...], header: tuple[str, ...]) -> list[str]:
 
 
 class Extra(dict[str, Any]):
-    """A record's other columns, with the whole row as it was given."""
+    """A record's other columns, with the whole row as it was given, and the file that held it."""
 
     given: dict[str, Any]
+    file: Path | None
 
 
 class Columns:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from halluspan.io.chats import Message, messages, question_and_context, tool_results
+from halluspan.io.chats import Message, messages, question_and_context, reply_in, tool_results
 from halluspan.io.columns import Columns, ambiguous, folded, present
 from halluspan.io.passages import context_text
 from halluspan.io.prompts import LONGEST_QUESTION
@@ -29,18 +29,17 @@ _CONTEXT = re.compile(
     r"((in|out)puts?)?(retriev(ed|al))?contexts?(\W?\d+\W?|[a-d])?"
     r"|((in|out)puts?(source)?|retrieved)(documents|docs|passages|chunks)"
 )
-_MORE = re.compile(
-    r"(?!.*(reference|gold|expected|truth|answer|^inputcontext))"
+_MORE_CONTEXT = re.compile(
+    r"(?!.*(reference|gold|expected|truth|answer|question|query|history|input$))"
     r"(.*(context|passage|document|doc|chunk)s?\d*|inputs.+)"
 )
-"""Names that are less sure. Such a column adds to a context, but is never the only one."""
 _PROSE = re.compile(r"\S\s+\S+\s+\S|[\u3000-\u9fff]{5}")
 """What an id, a count or a file's name lacks."""
 _RIVAL = re.compile(
     r"(model|llm|ai|bot|assistant|actual|generated|predicted|outputs?)?"
     r"(answer|response|reply|output|completion|prediction|generation)(text)?|generatedtext"
 )
-"""Beside such a column, `answer` may well be the reference and not what the model said."""
+_REPLY = "the chat's reply"
 
 
 class Fields(NamedTuple):
@@ -60,51 +59,39 @@ def holds(field: str, header: Collection[str], columns: Columns) -> bool:
 
 def find_fields(row: dict[str, Any], columns: Columns) -> Fields:
     row = row | columns.nested(row)
-    found, chosen = columns.match(row), columns.chosen.get("context")
+    found, chosen = columns.match(row), columns.chosen.get("context", [])
     if not chosen and {"model_input", "model_output_text", "context"} <= row.keys():
         chosen = ["context", "contexts"]  # our own output, with the columns that it was made from
-    settled, named = {*found, *columns.chosen}, present(chosen or (), row)
-    free = _unnested({n: cell for n, cell in row.items() if n not in (*found.values(), *named)})
-    row |= free
+    settled, used = {*found, *columns.chosen}, [*found.values(), *present(chosen, row)]
+    free = _unnested({name: cell for name, cell in row.items() if name not in used})
+    row = row | free
     chats = {n: said for n in present(_PROMPTS + _REPLIES, free) if (said := messages(row[n]))}
-    texts = {name: cell for name, cell in free.items() if name not in chats}
-    for field, names in (("answer", _aliases(free)), ("question", _QUESTIONS)):
-        if field not in settled and (
-            some := [n for n in present(names, texts) if _is_text(row[n])]
-        ):
-            found[field] = min(some, key=lambda name: row[name] in (None, ""))
+    free = {name: cell for name, cell in free.items() if name not in chats}
+    for field, names in (("answer", _aliases(row)), ("question", _QUESTIONS)):
+        texts = [name for name in present(names, free) if _is_text(row[name])]
+        if texts and field not in settled:
+            found[field] = min(texts, key=lambda name: row[name] in (None, ""))
     values = {field: row[name] for field, name in found.items()}
 
     replies = [message for name in present(_REPLIES, chats) for message in chats[name]]
-    answer = values.get("answer") if "answer" in settled else values.get("answer") or None
-    ends = [
-        n for n, m in enumerate(replies) if m.role == "assistant" and answer in (None, m.content)
-    ]
-    if ends and "answer" not in settled:
-        values["answer"] = replies[ends[-1]].content
-    column = found.get("answer") or next(iter(chats), "")
-    if "answer" not in columns.chosen and (
-        column in chats or present(["answer", "summary"], [column])
-    ):
-        _refuse_rivals(column, values.get("answer"), texts, replies)
+    end = reply_in(replies, values.get("answer"))
+    if end is not None and "answer" not in settled:
+        values["answer"] = replies[end].content
+    if "answer" in values and "answer" not in columns.chosen:
+        _refuse_rivals(found.get("answer", _REPLY), values["answer"], free, replies)
 
-    before = _prompts(texts, chats) + replies[: max(ends, default=None)]
-    named = named if chosen else _context_columns(texts, found)
-    contexts = [_context(row[name], row) for name in named]
-    asked = values["question"] if found.get("question") in texts else None
+    sure, others = (present(chosen, row), []) if chosen else _context_columns(free, found, chats)
+    contexts, before = [_context(row, name) for name in sure], _prompts(free, chats) + replies[:end]
+    asked = values["question"] if found.get("question") in free else None
     if isinstance(asked, str) and (before or not any(contexts) or len(asked) > LONGEST_QUESTION):
         before.append(Message("user", values.pop("question")))  # it may be a whole prompt
     question, shown = question_and_context([m for m in before if m.role == "user" or not chosen])
     contexts += [] if chosen else shown
-    if any(contexts) and not chosen:
-        more = (
-            n for n in texts if n not in (*found.values(), *named) and _MORE.fullmatch(folded(n))
-        )
-        named += (more := [n for n in more if _PROSE.search(str(row[n]))])
-        contexts += [_context(row[name], row) for name in more]
+    others = others if any(contexts) else []
+    contexts += [_context(row, name) for name in others]
     values = {"question": question} | values | {"context": list(dict.fromkeys(contexts))}
-    used = [*found.values(), *named]
-    return Fields(values, used, [name for name in texts if name not in used])
+    used = [*found.values(), *sure, *others]
+    return Fields(values, used, [name for name in free if name not in used])
 
 
 def _aliases(header: Collection[str]) -> list[str]:
@@ -121,40 +108,46 @@ def _is_text(cell: Any) -> bool:
     return not isinstance(cell, list | dict)
 
 
-def _refuse_rivals(column: str, answer: Any, texts: dict[str, Any], replies: list[Message]) -> None:
-    rivals = {name: cell for name, cell in texts.items() if _RIVAL.fullmatch(folded(name))}
+def _refuse_rivals(column: str, answer: Any, free: dict[str, Any], replies: list[Message]) -> None:
+    """These names may well hold the reference, and another column what the model said."""
+    rivals = {name: cell for name, cell in free.items() if _RIVAL.fullmatch(folded(name))}
     if replies and replies[-1].role == "assistant":
-        rivals["the chat's reply"] = replies[-1].content
-    for name, text in rivals.items() if answer is not None else ():
+        rivals[_REPLY] = replies[-1].content
+    for name, text in rivals.items() if present(["answer", "summary", _REPLY], [column]) else ():
         if isinstance(text, str) and text not in ("", str(answer)) and _is_text(text):
             raise ambiguous("answer", column, name)
 
 
-def _prompts(texts: dict[str, Any], chats: dict[str, list[Message]]) -> list[Message]:
+def _prompts(free: dict[str, Any], chats: dict[str, list[Message]]) -> list[Message]:
     """What the model was shown, apart from the columns that hold replies."""
-    system = present(_SYSTEM + ["system", "instructions"] * bool(chats), texts)
-    shown = [message for name in system for message in messages(["system", parsed(texts[name])])]
+    system = present(_SYSTEM + ["system", "instructions"] * bool(chats), free)
+    shown = [message for name in system for message in messages(["system", parsed(free[name])])]
     shown += [message for name in present(_PROMPTS, chats) for message in chats[name]]
-    shown += [result for n in present(["tools_called"], texts) for result in tool_results(texts[n])]
-    stored = (n for n in texts if folded(n).endswith("previousresponseid") and texts[n])
+    shown += [result for n in present(["tools_called"], free) for result in tool_results(free[n])]
+    stored = (name for name in free if folded(name).endswith("previousresponseid") and free[name])
     return shown + [Message("tool", {"type": "previous_response_id"}) for _ in stored]
 
 
-def _context_columns(texts: dict[str, Any], found: dict[str, str]) -> list[str]:
-    named = [name for name in texts if _CONTEXT.fullmatch(folded(name))]
-    if any(context_text(texts[name]) for name in named):
-        # --keep-columns gives this name to a context that --evidence replaced.
-        return [name for name in named if name != "input_context" or "context" not in named]
-    sources = present(["source"] * (folded(found.get("answer")) == "summary"), texts)
-    sources = [name for name in sources if _PROSE.search(str(texts[name]))]
-    return named + present(["reference_contexts"], texts) + sources
+def _context_columns(
+    free: dict[str, Any], found: dict[str, str], chats: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """Those that hold the context, and those with less sure names, which can only add to one."""
+    # --keep-columns gives this name to a context that --evidence replaced.
+    names = [name for name in free if name != "input_context" or "context" not in free]
+    sure = [name for name in names if _CONTEXT.fullmatch(folded(name))]
+    prose = [n for n in names if n not in (*sure, *found.values()) and _PROSE.search(str(free[n]))]
+    if not any(context_text(free[name]) for name in sure):
+        is_summary = folded(found.get("answer")) == "summary"
+        sure += present(["reference_contexts"], free) + present(["source"] * is_summary, prose)
+    others = [name for name in prose if _MORE_CONTEXT.fullmatch(folded(name))]
+    # Beside a chat, a run's inputs are the settings of an API.
+    return sure, [name for name in others if not (chats and name.startswith("inputs"))]
 
 
-def _context(cell: Any, row: dict[str, Any]) -> str:
-    """DeepEval joins passages with bars."""
-    if isinstance(parsed(cell), str) and present(["actual_output"], row):
-        cell = re.sub(r"(?<=\S)\|(?=\S)", "\n\n", cell)
-    return context_text(cell)
+def _context(row: dict[str, Any], name: str) -> str:
+    if isinstance(parsed(row[name]), str) and present(["actual_output"], row):
+        return context_text(re.split(r"(?<=\S)\|(?=\S)", row[name]))  # as DeepEval joins passages
+    return context_text(row[name])
 
 
 def _unnested(row: dict[str, Any]) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class Row(NamedTuple):
     place: str
     cells: Any = None
     fault: str | None = None
+    file: Path | None = None
 
 
 @dataclass

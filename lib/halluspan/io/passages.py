@@ -7,12 +7,8 @@ from typing import Any
 
 from halluspan.errors import InputError
 from halluspan.io.values import as_text, by_row, parsed, plain
+from halluspan.text import PLACEHOLDER
 
-PLACEHOLDER = re.compile(
-    r"(?i)(?:[\W_]++|(?:n\W?a|nan|nat|null|none|nil|undefined|unknown|empty|not (?:available|found)"
-    r"|no(?: [a-z]+)? (?:context|result|document|passage|hit)s?(?: [a-z]+){0,2})\b)*+"
-)
-"""What tools and people write for no context."""
 RESULT_KEYS = ("output", "outputs", "result", "results", "error")
 _SOURCE_MARK = re.compile("deepeval_source=.{0,999}?,deepeval_context=")
 """How DeepEval saves where a passage came from. No model was shown it."""
@@ -34,22 +30,22 @@ _UNREADABLE = re.compile(
 
 def context_text(value: Any) -> str:
     """A context's passages, joined with blank lines. A placeholder gives ""."""
-    text = "\n\n".join(filter(None, _passages(plain(value))))
-    return as_text("context", _SOURCE_MARK.sub("", text))
+    text = as_text("context", _SOURCE_MARK.sub("", _joined(plain(value))))
+    return "" if PLACEHOLDER.fullmatch(text) else text
 
 
-def _passages(value: Any) -> list[str]:
+def _joined(value: Any) -> str:
     if not isinstance(value, list | dict):
         text = as_text("context", value)
         with suppress(InputError):  # JSON in a string was shown as the text that it is
             if (inner := parsed(text)) is not text and not _is_data(inner):
-                return _passages(inner)
-        return [] if PLACEHOLDER.fullmatch(text) else [text]
+                return _joined(inner)
+        return text
     if _is_data(value := by_row(value)):
-        return [json.dumps(value, ensure_ascii=False, default=str)]
+        return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, list):
-        return [passage for item in value for passage in _passages(item)]
-    return [_object(value)]
+        return "\n\n".join(filter(None, map(_joined, value)))
+    return _object(value)
 
 
 def _object(value: dict[str, Any]) -> str:
@@ -64,7 +60,7 @@ def _object(value: dict[str, Any]) -> str:
         raise InputError(f"the model was shown {name!r}, for which the record has no text")
     body = max(given, key=lambda key: bool(value[key]), default="")
     title = ", ".join(_fields({key: item for key, item in value.items() if key != body}))
-    return "\n".join(filter(None, [title, context_text(value.get(body))]))
+    return "\n".join(filter(None, [title, _joined(value.get(body))]))
 
 
 def _fields(value: dict[str, Any]) -> list[str]:
@@ -73,7 +69,7 @@ def _fields(value: dict[str, Any]) -> list[str]:
         if key in ("metadata", "meta") and isinstance(item, dict):
             found += _fields(item)
         elif key != "embedding" and not _is_empty(item):
-            found.append(f"{key}: {context_text(item) if isinstance(item, list | dict) else item}")
+            found.append(f"{key}: {_joined(item) if isinstance(item, list | dict) else item}")
     return found
 
 
@@ -87,7 +83,7 @@ def _is_data(value: Any) -> bool:
         has_text = any(isinstance(value.get(key), str | list | dict) for key in _TEXT_KEYS)
         is_block = _BLOCK.fullmatch(kind) or _UNREADABLE.fullmatch(kind)
         return not (has_text or is_block or _is_empty(value))
-    return not isinstance(value, str | bytes | None)
+    return isinstance(value, int | float)
 
 
 def _is_empty(value: Any) -> bool:

@@ -37,7 +37,8 @@ def read_scored_predictions(path: str | Path, gold: Sequence[Record]) -> list[Pr
                 if not (key := id_key(parse_id(values.get("id")))):
                     raise InputError("the prediction has no id")
                 if (labels := parse_labels(values, lengths.get(key))) is None:
-                    raise InputError(NO_LABELS)
+                    cause = cells.get("evidence_error")
+                    raise InputError(f"it was not checked: {cause}" if cause else NO_LABELS)
                 repeated += [f"{key} ({row.place})"] * (key in found)
                 found[key] = Prediction(labels, _score(row.cells))
             except InputError as error:

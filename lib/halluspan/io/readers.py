@@ -140,7 +140,7 @@ class RecordReader:
         else:
             fields = find_fields(cells := cells_of(row), self._columns)
             extra = Extra({name: cell for name, cell in cells.items() if name not in fields.used})
-            extra.given = cells
+            extra.given, extra.file = cells, row.file
         if "answer" not in (values := fields.values):
             raise InputError(self._columns.missing("answer", cells | dict.fromkeys(fields.unused)))
         record = make_record(*map(values.get, ("answer", "question", "context", "lang")))

@@ -29,8 +29,9 @@ def file_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Row]
     else:
         rows = table_rows(source, columns, needed)
     for row in rows:
-        is_object = isinstance(row.cells, dict)
-        yield restored(row._replace(cells=source.partition | row.cells)) if is_object else row
+        if isinstance(row.cells, dict):
+            row = restored(Row(row.place, source.partition | row.cells, row.fault, source.path))
+        yield row
 
 
 def _unpacked(row: Row, columns: Columns, needed: str) -> list[Row]:
