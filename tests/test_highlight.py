@@ -67,7 +67,7 @@ def test_any_spans_leave_the_text_whole(text, spans):
 @pytest.mark.parametrize(
     ("text", "spans", "marks"),
     [
-        ("one two three", np.array([(8, 13), (0, 2), (1, 3), (5, 5)]), ["one", "three"]),
+        ("one two three", np.array([(8, 13), (0, 2), (1, 3), (5, 5)]), ["on", "e", "three"]),
         ("a\n\nb", [(0, 4)], ["a\n\nb"]),
         ("北京是首都", [(0, 2)], ["北京"]),
         ("किताब", [(1, 2)], ["कि"]),

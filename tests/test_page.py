@@ -1,4 +1,5 @@
 import json
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -71,8 +72,9 @@ def test_the_context_is_folded_with_its_evidence_marked_in_place():
     spans = [cited(9, 17), cited(9, 17), cited(29, 39), cited()]
     shown = Highlight(Record("a", context=context, lang="ar"), spans)
     [folded] = contexts(single_page(shown))
-    assert folded.nodes == ["In 1937. ", "In 1937.", "افتتح عام ", "1937.", "The", " end."]
-    assert [one.get("dir", tag) for tag, one in folded.tags] == ["ltr", "u", "rtl", "u", "ltr", "u"]
+    assert folded.text == context
+    assert re.findall("<u [^>]*>([^<]*)", single_page(shown)) == ["In 1937.", "1937.", "The"]
+    assert [one["dir"] for tag, one in folded.tags if tag == "div"] == ["rtl", "ltr", "ltr"]
     assert ("details", {}) in Parsed(single_page(shown)).tags
     assert "The end." not in shown.html() and not contexts(single_page(Highlight(Record("a"))))
 

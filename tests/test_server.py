@@ -95,7 +95,7 @@ class Served:
     def send(self, body=None, path="/v1/detect", **options):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
         body = encoded(body) if isinstance(body, dict | list) else body
-        connection.request("POST" if path.startswith("/v1") else "GET", path, body, **options)
+        connection.request("GET" if body is None else "POST", path, body, **options)
         return connection
 
     def ask(self, *given, **options):
@@ -128,27 +128,27 @@ def reply(connection):
     return response
 
 
-@contextmanager
-def started(detector, folder, port):
-    words = [sys.executable, "-c", WATCHED, "serve", "--detector", detector, "--port", str(port)]
-    words += [*FLAGS.split(), "--max-queue", str(QUEUE)]
+@pytest.fixture(scope="module")
+def server(tiny_grounded, tmp_path_factory):
+    """One for all tests, since importing torch takes seconds. The last test stops it."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (folder := tmp_path_factory.mktemp("server")).joinpath("hold").touch()
+    words = [sys.executable, "-c", WATCHED, "serve", "--detector", tiny_grounded, *FLAGS.split()]
+    words += ["--port", str(port), "--max-queue", str(QUEUE)]
     with (
         (folder / "said").open("w") as said,
         subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, stderr=said) as process,
     ):
         try:
-            yield Served(folder, port, process)
+            server = Served(folder, port, process)
+            server.health_while_loading = until(lambda: server.ask(path="/healthz")).status
+            (folder / "hold").unlink()
+            assert process.stdout.readline().split()[-1].decode() == f"http://127.0.0.1:{port}"
+            yield server
         finally:
             process.kill()
     assert "Traceback" not in (folder / "said").read_text()
-
-
-@pytest.fixture(scope="module")
-def server(tiny_grounded, tmp_path_factory):
-    with started(tiny_grounded, tmp_path_factory.mktemp("server"), 0) as server:
-        said = server.process.stdout.readline().decode()
-        server.port = int(said.removeprefix("Serving at http://127.0.0.1:"))
-        yield server
 
 
 @pytest.fixture
@@ -329,30 +329,18 @@ def test_the_page_shows_the_fields_the_errors_and_a_real_reply_and_loads_nothing
             page = Parsed(connection.getresponse().read().decode())
         assert json.dumps(line, indent=2) in page.nodes and "30,000 bytes" in page.text
         assert {"answer", "context", *result, *span, "413", "422", "503"} <= set(page.nodes)
+        assert api["paths"]["/healthz"]["get"]["description"] in page.nodes
         links = {one.get("src") or one.get("href") for _, one in page.tags}
         assert links == {None, "data:,", "openapi.json"}
 
 
-def test_it_is_healthy_once_loaded_and_finishes_its_requests_on_sigterm(tiny_grounded, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (tmp_path / "hold").touch()
-    with started(tiny_grounded, tmp_path, port) as server:
-        assert until(lambda: server.ask(path="/healthz")).status == 503
-        (tmp_path / "hold").unlink()
-        until(lambda: server.ask(path="/healthz").status == 200)
-
-        def closed():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port))
-
-        with server.busy():
-            waiting = [server.send(row(n)) for n in range(1, QUEUE)]
-            server.wait_until_full()
-            server.process.send_signal(signal.SIGTERM)
-            until(closed)
-        assert [reply(caller).data["id"] for caller in waiting] == list(range(1, QUEUE))
-        assert server.process.wait(120) == 0
+def test_the_form_gets_a_card_with_its_text_as_text_and_in_its_direction(server):
+    answer = "<b>Windows</b> نظام تشغيل صدر عام 1995"
+    card = Parsed(server.ask(row("a", answer), "/card").data["html"])
+    assert answer in card.text and card.marks and "b" not in dict(card.tags)
+    assert "rtl" in {one.get("dir") for _, one in card.tags}
+    assert "Not checked: the record has no" in server.ask({"answer": "a"}, "/card").data["html"]
+    assert server.ask(row("a", "a" * 501), "/card").status == 413
 
 
 def test_a_long_list_takes_turns_with_later_requests():
@@ -439,3 +427,19 @@ def test_the_benchmark_compares_a_real_server_with_detect(tiny_grounded):
     assert report["share_of_detect_rate"] == pytest.approx(rates)
     assert report["latency_median_ms"] < report["latency_p95_ms"]
     assert report["share_with_same_spans"] == 1
+
+
+def test_it_is_healthy_once_loaded_and_finishes_its_requests_on_sigterm(server):
+    assert (server.health_while_loading, server.ask(path="/healthz").status) == (503, 200)
+
+    def closed():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.port))
+
+    with server.busy():
+        waiting = [server.send(row(n)) for n in range(1, QUEUE)]
+        server.wait_until_full()
+        server.process.send_signal(signal.SIGTERM)
+        until(closed)
+    assert [reply(caller).data["id"] for caller in waiting] == list(range(1, QUEUE))
+    assert server.process.wait(120) == 0

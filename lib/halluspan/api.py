@@ -27,7 +27,7 @@ class Record(BaseModel):
 
 
 class Result(BaseModel):
-    """The verdict on one record. If it was not checked, all but its id and lang is null."""
+    """The verdict on one record. If it was not checked, every field that may be null is."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 

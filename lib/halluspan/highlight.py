@@ -8,10 +8,10 @@ its probability are listed below the answer. Styles are inline, as a notebook ha
 import html
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import regex
 
@@ -33,7 +33,6 @@ _LINE = regex.compile(r"[^\n]*\n|[^\n]+")
 _RIGHT_TO_LEFT_LANGUAGES = ("ar", "fa", "he", "ps", "ur")
 
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
-_FAINT = "opacity:.7;font-size:.85em"
 _CELL = "padding:.2em .8em;text-align:start;vertical-align:baseline;border-top:1px solid #8884"
 _GUESSING = "No context, so the detector is only guessing."
 _DETAILS = {"kind": "Kind", "evidence": "Nearest evidence", "source": "Source"}
@@ -54,12 +53,21 @@ class Highlight:
     """Why the answer was not checked."""
     guessing: bool = False
 
+    @classmethod
+    def of(cls, record: Record, line: Mapping[str, Any]) -> "Highlight":
+        """From a record's output line, which holds its context if that was retrieved."""
+        record = replace(record, context=line.get("context", record.context) or "")
+        if line["spans"] is None:
+            return cls(record, error=line["evidence_error"])
+        spans = [Span(**span) for span in line["spans"]]
+        return cls(record, spans, line["score"], guessing=line["guessing"])
+
     def html(self, with_context: bool = False) -> str:
         record = self.record
         name = [] if record.id == "" else [str(record.id)]
         name += [] if record.lang == NO_LANGUAGE else [record.lang]
         parts = [*name, self._summary(), *[_GUESSING] * self.guessing]
-        heading = " · ".join(f"<bdi>{escaped(part)}</bdi>" for part in parts)
+        heading = " · ".join(f"<bdi>{_escaped(part)}</bdi>" for part in parts)
         question = _block(record.question, record.lang, "font-weight:600")
         marks = self._marks(_CLUSTER)
         answer = _block(record.answer, record.lang, "margin:.3em 0", marks)
@@ -68,7 +76,7 @@ class Highlight:
         return (
             f'<div class="{_NO_MATH}" style="margin:1em 0;padding:.6em 1em;overflow-x:auto;'
             f'border:1px solid #8886;border-radius:6px;{edge}">'
-            f'<div style="{_FAINT}">{heading}</div>{question}{answer}'
+            f'<div style="opacity:.7;font-size:.85em">{heading}</div>{question}{answer}'
             f"{self._table(marks)}{self._context() if with_context else ''}</div>\n"
         )
 
@@ -78,7 +86,7 @@ class Highlight:
         coloured = console.color_system is not None and not console.no_color
         text, marks = self.record.answer, self._marks(_TERMINAL_CLUSTER)
         answer = Text.assemble(("Answer:   ", "dim"))
-        for piece, probability in _pieces(text, marks):
+        for piece, probability in _pieces(text, marks, 0, len(text)):
             if probability is None:
                 answer.append(printable(piece))
             elif coloured:
@@ -111,39 +119,30 @@ class Highlight:
     def _table(self, marks: Sequence[Mark]) -> str:
         if not self.spans:
             return ""
-        lang = self.record.lang
+        answer, lang = self.record.answer, self.record.lang
         details = [field for field in _DETAILS if any(getattr(s, field) for s in self.spans)]
         header = ["Span", "Offsets", "Probability", *(_DETAILS[field] for field in details)]
         rows = ["".join(f'<th style="{_CELL}">{name}</th>' for name in header)]
-        for span, (start, end, _) in zip(self.spans, marks, strict=True):
+        for span, (start, end, probability) in zip(self.spans, marks, strict=True):
             offsets = f'<span style="white-space:nowrap">{span.start}–{span.end}</span>'
-            cells = [
-                _block(self.record.answer[start:end], lang),
-                offsets,
-                f"{span.probability:.2f}",
-            ]
+            cells = [_block(answer[start:end], lang), offsets, f"{probability:.2f}"]
             cells += [_block(getattr(span, field) or "", lang) for field in details]
             rows.append("".join(f'<td style="{_CELL}">{cell}</td>' for cell in cells))
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         return f'<table style="border-collapse:collapse;font-size:.85em;margin:0">{body}</table>'
 
     def _context(self) -> str:
-        """Folded away. Passages differ in language, so each is a block with its own direction."""
-        context, lang = self.record.context, self.record.lang
-        if not context.strip():
+        if not self.record.context.strip():
             return ""
-        cited = {(span.evidence_start or 0, span.evidence_end or 0) for span in self.spans}
-        blocks, start = [], 0
-        for passage in context.split("\n\n"):
-            marks = [(left - start, right - start, 1.0) for left, right in cited]
-            blocks.append(_block(passage, lang, "margin:.6em 0", marks, _as_evidence))
-            start += len(passage) + len("\n\n")
-        return f"<details><summary>Context</summary>{''.join(blocks)}</details>"
+        cited = [(span.evidence_start or 0, span.evidence_end or 0, 1.0) for span in self.spans]
+        block = _block(self.record.context, self.record.lang, "", cited, _as_evidence)
+        return f"<details><summary>Context</summary>{block}</details>"
 
 
 def marked_html(text: str, spans: Iterable[Sequence[int]], lang: str = NO_LANGUAGE) -> str:
     """`text` as a block of HTML with its (start, end) spans marked. They may overlap."""
-    marks = _within([(start, end, 1.0) for start, end in spans], text)
+    cut = [(max(start, 0), min(end, len(text))) for start, end in spans]
+    marks = [(start, end, 1.0) for start, end in cut if start < end]
     return _block(text, lang, marks=_widened(text, marks, _CLUSTER))
 
 
@@ -165,27 +164,20 @@ def _block(
     marks: Sequence[Mark] = (),
     draw: Callable[[str, float], str] = _as_span,
 ) -> str:
-    whole, inner, start = _direction(text, lang), "", 0
+    whole, inner, end = _direction(text, lang), "", 0
     for direction, lines in groupby(_LINE.findall(text), lambda one: _direction(one, lang, whole)):
-        run = "".join(lines)
-        own = _within([(left - start, right - start, p) for left, right, p in marks], run)
+        start, end = end, end + sum(map(len, lines))
         drawn = "".join(
-            escaped(piece) if probability is None else draw(escaped(piece), probability)
-            for piece, probability in _pieces(run, own)
+            _escaped(piece) if probability is None else draw(_escaped(piece), probability)
+            for piece, probability in _pieces(text, marks, start, end)
         )
         inner += drawn if direction == whole else f'<div dir="{direction}">{drawn}</div>'
-        start += len(run)
     code = lang if re.fullmatch("[A-Za-z-]+", lang) and lang != NO_LANGUAGE else ""
     return (
         f'<div class="{_NO_MATH}" lang="{code}" dir="{whole}" '
         'style="white-space:pre-wrap;overflow-wrap:break-word;text-align:start;line-height:1.7;'
         f'{style}">{inner}</div>'
     )
-
-
-def _within(marks: Iterable[Mark], text: str) -> list[Mark]:
-    cut = [(max(start, 0), min(end, len(text)), probability) for start, end, probability in marks]
-    return [(start, end, probability) for start, end, probability in cut if start < end]
 
 
 def _widened(text: str, marks: Sequence[Mark], cluster: regex.Pattern[str]) -> list[Mark]:
@@ -196,20 +188,17 @@ def _widened(text: str, marks: Sequence[Mark], cluster: regex.Pattern[str]) -> l
     ]
 
 
-def _pieces(text: str, marks: Sequence[Mark]) -> Iterator[tuple[str, float | None]]:
-    """The whole text, with the probability of each marked piece. Overlapping marks are joined."""
-    joined: list[Mark] = []
-    for start, end, probability in sorted(marks):
-        if joined and start < joined[-1][1]:
-            start, other_end, other = joined.pop()
-            end, probability = max(end, other_end), max(probability, other)
-        joined.append((start, end, probability))
-    position = 0
-    for start, end, probability in joined:
-        yield text[position:start], None
-        yield text[start:end], probability
-        position = end
-    yield text[position:], None
+def _pieces(
+    text: str, marks: Sequence[Mark], start: int, end: int
+) -> Iterator[tuple[str, float | None]]:
+    """That part of the text, with each marked piece's probability. The first of two marks wins."""
+    for left, right, probability in sorted(marks):
+        left, right = max(left, start), min(right, end)
+        if left < right:
+            yield text[start:left], None
+            yield text[left:right], probability
+            start = right
+    yield text[start:end], None
 
 
 def _direction(text: str, lang: str, default: str = "ltr") -> str:
@@ -228,7 +217,7 @@ def _direction(text: str, lang: str, default: str = "ltr") -> str:
     return "rtl" if 2 * len(list(filter(_RIGHT_TO_LEFT.match, words))) >= len(words) else "ltr"
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     # Not every viewer heeds MathJax's classes, but none finds a formula across elements.
     safe = re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
     return safe.replace("\n", "<br>")

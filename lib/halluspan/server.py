@@ -18,7 +18,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty, PriorityQueue
 from typing import Any, NamedTuple
@@ -33,6 +32,7 @@ from halluspan.batch.job import Job
 from halluspan.batch.journal import Line
 from halluspan.data.records import Record
 from halluspan.errors import InputError
+from halluspan.highlight import Highlight
 from halluspan.io.columns import Columns
 from halluspan.io.json_rows import DECODER, json_fault
 from halluspan.io.readers import read_records
@@ -61,12 +61,11 @@ class Limits(NamedTuple):
     queue: int
 
 
-@dataclass(order=True)
-class _Task:
+class _Task(NamedTuple):
     turn: int
-    arrival: int
-    record: Record = field(compare=False)
-    line: Future[Line] = field(compare=False, default_factory=Future)
+    arrival: int  # no two tasks have both in common, so records are never compared
+    record: Record
+    line: Future[Line]
 
 
 def _size(records: Iterable[Record]) -> int:
@@ -86,10 +85,10 @@ class Lane:
     def add(self, records: list[Record]) -> list[Future[Line]]:
         """Cancelling a record's future stops the work on it."""
         self._arrivals += 1
-        tasks = [_Task(turn, self._arrivals, r) for turn, r in enumerate(records, self._turn + 1)]
-        for task in tasks:
-            self._tasks.put(task)
-        return [task.line for task in tasks]
+        futures: list[Future[Line]] = [Future() for _ in records]
+        for turn, (record, line) in enumerate(zip(records, futures, strict=True), self._turn + 1):
+            self._tasks.put(_Task(turn, self._arrivals, record, line))
+        return futures
 
     def work(self, check: Check) -> None:
         """Do one batch, or return after a moment with none."""
@@ -165,6 +164,7 @@ class Server:
         self.app = FastAPI(title="halluspan", version="1", docs_url=None, redoc_url=None)
         self.app.post("/v1/detect", **DETECT)(self.detect)
         self.app.get("/healthz")(self.health)
+        self.app.post("/card", include_in_schema=False)(self.card)
         for path in ("/", "/docs"):
             self.app.get(path, include_in_schema=False)(self.page)
         self._api = self.app.openapi()
@@ -218,37 +218,38 @@ class Server:
         """Takes a Record and gives its Result, or a list and gives a list in the same order."""
         if (guess := _QUERIES.get(request.url.query.lower())) is None:
             raise HTTPException(400, "the only option of a request is ?guess=true")
-        given = await asyncio.to_thread(_decoded, await self._body(request))
+        given = await self._body(request)
         rows = given if isinstance(given, list) else [given]
-        records = await asyncio.to_thread(self._records, rows)
+        records = await asyncio.to_thread(self._records, rows, self._columns)
+        lines = await self._lines(records, request, guess)
+        reply = json_text(lines if isinstance(given, list) else lines[0])
+        return Response(reply, media_type="application/json")
+
+    async def card(self, request: Request) -> dict[str, str]:
+        """The verdict on the page's form, drawn as on the review page."""
+        [record] = await asyncio.to_thread(self._records, [await self._body(request)], {})
+        [line] = await self._lines([record], request, guess=False)
+        return {"html": Highlight.of(record, line).html()}
+
+    async def _lines(self, records: list[Record], request: Request, guess: bool) -> list[Line]:
         if self._unanswered >= self._limits.queue:
             raise HTTPException(503, f"the queue is full: {self._unanswered} records wait", _RETRY)
         unchecked = [None if guess else self._job.unchecked(record) for record in records]
         usable = [record for record, line in zip(records, unchecked, strict=True) if not line]
-        checked = iter(await self._lines(usable, request))
-        lines = [line or next(checked) for line in unchecked]
-        reply = json_text(lines if isinstance(given, list) else lines[0])
-        return Response(reply, media_type="application/json")
-
-    async def _lines(self, records: list[Record], request: Request) -> list[Line]:
-        futures = self._lanes[bisect_left(LANES, _size(records))].add(records)
-
-        async def collected() -> list[Line]:
-            return [await asyncio.wrap_future(future) for future in futures]
-
-        lines = asyncio.create_task(collected())
+        futures = self._lanes[bisect_left(LANES, _size(usable))].add(usable)
         gone = asyncio.ensure_future(request.receive())  # only a disconnection follows the body
-        self._unanswered += len(records)
-        await asyncio.wait([lines, gone], return_when=asyncio.FIRST_COMPLETED)
-        self._unanswered -= len(records)
-        unneeded: list[Any] = [*futures, lines, gone]
-        for future in unneeded:
-            future.cancel()
-        if not lines.done():
-            raise HTTPException(408, "the client has gone")
-        return lines.result()
+        gone.add_done_callback(lambda _: [future.cancel() for future in futures])
+        self._unanswered += len(usable)
+        try:
+            checked = map(asyncio.wrap_future, futures)
+            return [line or await next(checked) for line in unchecked]
+        except asyncio.CancelledError:
+            raise HTTPException(408, "the client has gone") from None
+        finally:
+            self._unanswered -= len(usable)
+            gone.cancel()  # after a failure, this drops the request's other records
 
-    async def _body(self, request: Request) -> bytes:
+    async def _body(self, request: Request) -> Any:
         body, most = bytearray(), self._limits.body
         _limit(int(request.headers.get("content-length", 0)), most, "bytes")
         try:
@@ -259,15 +260,15 @@ class Server:
         except (TimeoutError, ClientDisconnect):
             cause = f"the body did not arrive in {UPLOAD_SECONDS} s"
             raise HTTPException(408, cause, {"Connection": "close"}) from None
-        return bytes(body)
+        return await asyncio.to_thread(_decoded, bytes(body))
 
-    def _records(self, rows: list[Any]) -> list[Record]:
+    def _records(self, rows: list[Any], columns: Mapping[str, str]) -> list[Record]:
         _limit(len(rows), self._limits.records, "records")
         for number, row in enumerate(rows, 1):
             if not isinstance(row, dict):  # the reader would take a string for a file's name
                 raise HTTPException(422, f"record {number}: a record must be an object with keys")
         try:
-            records = list(read_records(rows, columns=self._columns))
+            records = list(read_records(rows, columns=columns))
         except InputError as error:
             raise HTTPException(422, printable(_FLAG_ADVICE.sub("", str(error)))) from None
         size = sum(len(record.answer) for record in records)

@@ -17,7 +17,7 @@ from halluspan.batch.journal import Line, open_journal
 from halluspan.cli import options
 from halluspan.cli.inputs import Column, Encoding, Inputs, OptionalFiles, SkipBad, open_inputs
 from halluspan.cli.options import option
-from halluspan.data.records import Record, Span
+from halluspan.data.records import Record
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.highlight import Highlight
@@ -88,12 +88,13 @@ def detect(
 
     def rows(records: Iterable[Record], lines: Iterable[Line]) -> Generator[Line, None, None]:
         """On the way to the output, each is added to the page."""
-        read, name = ", ".join(map(str, files or ["the command line"])), detector or job.folder.name
+        read = ", ".join(map(str, files or ())) or "the command line"
+        name = detector or job.folder.name
         about = {"input": read, "detector": name, "evidence": evidence, "threshold": threshold}
         with open_page(html, **about) if html else nullcontext() as add:
             for record, line in zip(records, lines, strict=True):
                 if add:
-                    add(_highlight(record, line))
+                    add(Highlight.of(record, line))
                 yield with_columns(line, record) if keep_columns else line
 
     if files:
@@ -111,7 +112,7 @@ def detect(
         return
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the answer's script
         sys.stdout.reconfigure(errors="backslashreplace")
-    Console().print(_highlight(record, line), soft_wrap=True)
+    Console().print(Highlight.of(record, line), soft_wrap=True)
 
 
 def _detect_all(job: Job, records: Inputs, output: Path | None, rows: Rows) -> None:
@@ -140,14 +141,6 @@ def _detect_all(job: Job, records: Inputs, output: Path | None, rows: Rows) -> N
     log.info("Checked %d of %d records.", len(records) - causes.total(), len(records))
     advice = _GUESS * (NO_CONTEXT in causes)
     options.stop_for(causes, len(records), f"were not checked.{advice}")
-
-
-def _highlight(record: Record, line: Line) -> Highlight:
-    record = replace(record, context=line.get("context", record.context) or "")
-    if error := line.get(ERROR_COLUMN):
-        return Highlight(record, error=error)
-    spans = [Span(**span) for span in line["spans"]]
-    return Highlight(record, spans, line["score"], guessing=line["guessing"])
 
 
 def _refuse(reason: str, **given: object) -> None:
