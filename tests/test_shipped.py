@@ -24,13 +24,11 @@ def detector(request):
     return Detector.load(request.param)
 
 
-@pytest.mark.parametrize(
-    ("name", "run"), [("grounded", "grounded"), ("mushroom", "mushroom"), ("xlmr", "best")]
-)
-def test_it_is_the_run_whose_figures_are_reported(name, run):
+@pytest.mark.parametrize("name", DETECTORS)
+def test_it_is_the_run_whose_figures_are_reported(name):
     saved = json.loads((DETECTORS[name] / "detector.json").read_bytes())
     for key in ("weights_sha256", "config", "decoder"):
-        assert saved[key] == manifest(run)[key]
+        assert saved[key] == manifest(name)[key]
     assert sum(path.stat().st_size for path in DETECTORS[name].iterdir()) < 12e6
 
 

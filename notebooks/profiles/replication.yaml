@@ -8,6 +8,7 @@ baselines: false
 tables:
   table2: [paper-smollm2-1.7b, paper-smollm2-360m]
   table4: [paper-smollm2-360m, paper-smollm2-1.7b]
+  table4_no_context: [paper-smollm2-360m-no-context, paper-smollm2-1.7b-no-context]
   table5: [paper-smollm2-1.7b, paper-smollm2-1.7b-no-context]
   table5_smaller: [paper-smollm2-360m, paper-smollm2-360m-no-context]
 

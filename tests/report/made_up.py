@@ -5,40 +5,30 @@ import json
 import numpy as np
 import pandas as pd
 
-from halluspan.report.published import paper_table
+from halluspan.report import published
 from halluspan.settings import merged
 
-TEST_SIZES = dict(zip(paper_table(1).lang, paper_table(1).test, strict=True))
-HOOKS = [
-    "hook_attn_out",
-    "hook_resid_post",
-    "ln1.hook_scale",
-    "ln2.hook_scale",
-    "ln_final.hook_scale",
-]
-PAPER = {
-    "evidence": "given",
-    "features": {"backbone": "FacebookAI/xlm-roberta-base", "hooks": HOOKS, "layers": None},
-    "head": {"kind": "mlp"},
-    "training": {"folds_by": "question", "share": 1.0},
-    "adapter": None,
-    "seed": 0,
+TEST_SIZES = published.read("paper_table1").test.to_dict()
+MODELS = {
+    "smollm2-360m": ("HuggingFaceTB/SmolLM2-360M-Instruct", 32, 960),
+    "smollm2-1.7b": ("HuggingFaceTB/SmolLM2-1.7B-Instruct", 24, 2048),
+    "llama-1b": ("meta-llama/Llama-3.2-1B-Instruct", 16, 2048),
+    "llama-3b": ("meta-llama/Llama-3.2-3B-Instruct", 28, 3072),
 }
-BEST = merged(
-    PAPER,
-    {
-        "features": {"hooks": ["hook_resid_post", "hook_match"], "layers": [5, 7, 9]},
-        "head": {"kind": "sequence"},
-    },
-)
-XLMR = {"name": "FacebookAI/xlm-roberta-base", "blocks": 12, "hidden": 768, "features": 18457}
 
 
 def scores(level, sizes=TEST_SIZES, seed=0, noise=0.2):
+    """`level` is one score, or one for each language."""
     rows = [(f"tst-{lang}-{n}", lang) for lang, size in sizes.items() for n in range(size)]
     table = pd.DataFrame(rows, columns=["id", "lang"])
+    level = level if np.isscalar(level) else table.lang.map(level)
     jitter = np.random.default_rng(seed).uniform(-noise, noise, (2, len(table)))
     return table.assign(iou=level + jitter[0], spearman=level + jitter[1])
+
+
+def counted(table, gold=10, predicted=10, characters=100):
+    counts = {"gold": gold, "predicted": predicted, "characters": characters}
+    return table.assign(**counts, shared=0, spans=1, touched=0, score=0.5)
 
 
 def write(folder, tables, source="benchmark", **facts):
@@ -47,13 +37,26 @@ def write(folder, tables, source="benchmark", **facts):
         table.round(6).to_csv(folder / f"{name}.csv", index=False)
     evidence = {"benchmark": "recorded", "sample": "sample"}.get(source, "given")
     data = {"source": source, "evidence": evidence}
-    (folder / "manifest.json").write_text(json.dumps({"format_version": 1, "data": data} | facts))
+    (folder / "manifest.json").write_text(json.dumps({"format_version": 2, "data": data} | facts))
     return folder
 
 
-def run(results, name, scored, config=PAPER, source="benchmark", model=XLMR, **tables):
-    facts = {"config": config, "model": model} if config else {}
-    return write(results / "runs" / name, {"scores": scored, **tables}, source, **facts)
+def run(results, name, scored, source="benchmark", model="smollm2-360m", **tables):
+    backbone, blocks, hidden = MODELS[model]
+    widths = dict.fromkeys(["hook_attn_out", "hook_resid_post"], blocks * hidden)
+    widths |= {"ln1.hook_scale": blocks, "ln2.hook_scale": blocks, "ln_final.hook_scale": 1}
+    found = {"name": backbone, "blocks": blocks, "hidden": hidden, "precision": "int8"}
+    found |= {"widths": widths, "features": sum(widths.values())}
+    config = {"evidence": "none" if name.endswith("no-context") else "given"}
+    tables = {"scores": scored, **tables}
+    return write(results / "runs" / name, tables, source, config=config, model=found)
+
+
+def paper_run(results, name, scored, **tables):
+    """One of the profiles `replication` and `paper`, by its name less `paper-`."""
+    model = name.removesuffix("-no-context")
+    folder = run(results, f"paper-{name}", scored, model=model, **tables)
+    return amend(folder, data={"evidence": "duckduckgo" if "llama" in name else "recorded-search"})
 
 
 def amend(folder, **changes):
@@ -62,30 +65,14 @@ def amend(folder, **changes):
     return folder
 
 
-def sweep(results, name, trials, cumulative=False, source="benchmark", folds_by="question"):
+def sweep(results, name, trials, source="benchmark", **facts):
     table = pd.concat(scored.assign(trial=trial) for trial, scored in trials.items())
-    config = merged(PAPER, {"training": {"folds_by": folds_by}})
-    facts = {"title": f"The {name} sweep", "cumulative": cumulative}
-    facts["trials"] = {trial: {"config": config} for trial in trials}
+    facts |= {"title": f"The {name} sweep", "trials": {trial: {} for trial in trials}}
     return write(results / "sweeps" / name, {"scores": table}, source, **facts)
 
 
-def demo(results, source="sample", languages=("de", "en")):
-    """A little of everything, as the sample gives it: three answers a language."""
-    sizes = dict.fromkeys(languages, 3)
-    curves = pd.DataFrame({"fold": [0, 0, 1, 1], "epoch": [1, 2, 1, 2]}).assign(
-        training_loss=[0.6, 0.4, 0.62, 0.43], held_out_loss=[0.6, 0.5, 0.65, 0.56]
-    )
-    bins = pd.DataFrame({"stage": ["raw", "raw", "calibrated", "calibrated"]}).assign(
-        predicted=[0.1, 0.8, 0.1, 0.7], observed=[0.2, 0.6, 0.12, 0.68]
-    )
-    run(results, "best", scores(0.7, sizes), BEST, source, curves=curves, calibration=bins)
-    run(results, "paper-xlmr", scores(0.5, sizes, 1), source=source)
-    without = PAPER | {"evidence": "none"}
-    run(results, "paper-xlmr-no-context", scores(0.4, sizes, 2), without, source)
-    run(results, "baseline-mark-none", scores(0, sizes, noise=0), None, source)
-    trials = {"by question": scores(0.5, sizes), "by language": scores(0.4, sizes, 1)}
-    sweep(results, "transfer", trials, source=source, folds_by="language")
-    counts = "".join(f"{lang},5,3\n" for lang in languages)
-    (results / "dataset.csv").write_text(f"lang,train,test\n{counts}")
+def dataset(results, sizes=TEST_SIZES):
+    results.mkdir(parents=True, exist_ok=True)
+    rows = "".join(f"{lang},5,{size}\n" for lang, size in sizes.items())
+    (results / "dataset.csv").write_text(f"lang,train,test\n{rows}")
     return results

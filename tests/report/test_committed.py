@@ -1,52 +1,65 @@
-"""The README and the committed tables say what the committed results say."""
+"""The committed tables, executed notebooks and docs say what the committed results say."""
 
+import json
+import re
+import shutil
 from pathlib import Path
 
-from halluspan.report import reading
-from halluspan.report.build import Report
-from halluspan.report.compare import rivals
-from halluspan.report.outcomes import Results
-from halluspan.report.summaries import headline
+import pytest
+
+from .cells import tables_of
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "results"
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "lib/halluspan/shipped/README.md"]
+EMPTY_TABLE = re.compile(r"<tbody>\s*</tbody>|Empty DataFrame|-\|\n(?!\|)")
 
 
-def assert_marked(file, marker, expected):
-    """`file` holds `expected` between <!-- marker --> and <!-- /marker -->."""
-    text = file.read_text(encoding="utf-8")
-    held, closed, _ = text.partition(f"<!-- {marker} -->")[2].partition(f"<!-- /{marker} -->")
-    advice = f"Put this between the `{marker}` markers of {file}:\n{expected}"
-    assert closed and held.strip() == expected.strip(), advice
-
-
-def test_the_readme_holds_the_headline_figures():
-    assert_marked(ROOT / "README.md", "headline", headline(RESULTS))
-
-
-def test_the_readme_and_the_model_card_hold_the_pooled_figures():
-    checks = reading.checks_of(Results.load(RESULTS))
-    assert_marked(ROOT / "README.md", "ragtruth", reading.ragtruth(checks).markdown(title=False))
-    card = ROOT / "lib/halluspan/shipped/README.md"
-    assert_marked(card, "pooled", reading.pooled_table(checks).markdown(title=False))
-
-
-def test_the_papers_tables_compare_its_own_recipe_although_two_backbones_have_adapters():
-    assert [run.name for run in rivals(Results.load(RESULTS))] == ["paper-xlmr", "paper-smollm2"]
+def rows(text):
+    """Those of Markdown tables, whatever their padding."""
+    return {" ".join(row.split()) for row in re.findall(r"(?m)^\|.*[^-:| \n].*$", text)}
 
 
 def test_the_committed_tables_equal_a_rebuild(tmp_path):
     def files(folder):
-        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+        paths = [path for path in folder.rglob("*.*") if path.name != "index.md"]
+        return {(path.relative_to(folder), path.read_bytes()) for path in paths}
 
-    report = Report(RESULTS)
-    for table in report.tables.values():
-        table.write(tmp_path)
-    (tmp_path / "index.md").write_bytes(report.index().encode())
-    differing = {path for path, _ in files(tmp_path).items() ^ files(RESULTS / "tables").items()}
+    ignored = shutil.ignore_patterns("tables", "figures", "notebooks", "*.gz")
+    tables_of(results := shutil.copytree(RESULTS, tmp_path / "results", ignore=ignored))
+    differing = {path for path, _ in files(results / "tables") ^ files(RESULTS / "tables")}
     assert not differing, "Run `make tables`."
 
 
-def test_every_executed_notebook_is_kept_and_small():
-    for source in (ROOT / "notebooks").glob("*.ipynb"):
-        assert source.stat().st_size < (RESULTS / "notebooks" / source.name).stat().st_size < 1e6
+def test_the_index_lists_every_table_and_figure_and_they_are_few():
+    index = RESULTS / "tables/index.md"
+    links = re.findall(r"\]\((.*?)\)", index.read_text("utf-8"))
+    files = {*RESULTS.glob("tables/**/*.*"), *RESULTS.glob("figures/*")}
+    assert {(index.parent / link).resolve() for link in [*links, index]} == files
+    assert len(files) <= 80
+
+
+def test_rows_that_a_page_quotes_are_those_of_their_table():
+    """A page quotes between <!-- table: paper/claims --> and <!-- /table -->."""
+    for page in PAGES:
+        quotes = re.findall(
+            r"(?s)<!-- table: (\S+) -->(.*?)<!-- /table -->", page.read_text("utf-8")
+        )
+        for name, quoted in quotes:
+            table = (RESULTS / f"tables/{name}.md").read_text("utf-8")
+            assert rows(quoted) and rows(quoted) <= rows(table), f"{page}: {name}"
+
+
+@pytest.mark.parametrize("source", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.stem)
+def test_an_executed_notebook_ran_to_its_end_with_no_error_and_no_empty_table(source):
+    path = RESULTS / "notebooks" / source.name
+    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if "outputs" in cell]
+    outputs = [output for cell in cells for output in cell["outputs"]]
+    assert outputs and all(cell["execution_count"] for cell in cells)
+    assert path.stat().st_size < 1e6
+    for output in outputs:
+        assert output["output_type"] != "error"
+        shown = output.get("data") or {"text/plain": output["text"]}
+        assert not any("widget" in kind for kind in shown)
+        texts = ("".join(text) for kind, text in shown.items() if kind.startswith("text/"))
+        assert not any(map(EMPTY_TABLE.search, texts))

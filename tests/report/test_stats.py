@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from halluspan.metrics import summarise
-from halluspan.report.stats import differences, estimates, holm, rate
+from halluspan.report.stats import Estimate, estimates, gaps, holm, p_value
 
 from .made_up import scores
 
@@ -14,7 +14,7 @@ SIZES = {"de": 200, "en": 50}
 
 
 def iou(table, lang="mean"):
-    return table.set_index(["lang", "metric"]).loc[lang, "iou"]
+    return table.loc[lang]
 
 
 def test_the_mean_weighs_languages_equally_as_the_scorer_does():
@@ -46,27 +46,26 @@ def test_intervals_depend_on_neither_row_order_nor_other_languages():
 
 def test_one_answer_gives_no_interval_and_no_p():
     sizes = {"de": 1, "en": 5}
-    found = differences(scores(0.5, sizes), scores(0.4, sizes, 1))
-    assert iou(found)[["low", "high", "p"]].isna().all()
-    assert iou(found, "en").p_holm == iou(found, "en").p
+    found = gaps(scores(0.5, sizes), scores(0.4, sizes, 1))
+    assert iou(estimates(found))[["low", "high"]].isna().all() and np.isnan(p_value(found, "iou"))
+    assert iou(estimates(found), "en").notna().all()
 
 
 def test_tests_are_paired_by_id_and_match_scipy():
     first, second = scores(0.52, SIZES), scores(0.5, SIZES, 1)
-    found = differences(first, second.iloc[:9:-1])
+    found = gaps(first, second.iloc[:9:-1])
     expected = stats.ttest_rel(first.iou[10:200], second.iou[10:200]).pvalue
-    assert (iou(found, "de").n, iou(found, "de").p) == (190, pytest.approx(expected))
+    assert p_value(found[found.lang == "de"], "iou") == pytest.approx(expected)
     # A sum of two languages' differences is Welch's test of one against the other's negative.
-    gaps = first.iou - second.iou
-    welch = stats.ttest_ind(gaps[10:200], -gaps[200:], equal_var=False).pvalue
-    assert iou(found).p == pytest.approx(welch)
-    assert differences(first[:200], second[200:]) is None
+    each = first.iou - second.iou
+    welch = stats.ttest_ind(each[10:200], -each[200:], equal_var=False).pvalue
+    assert p_value(found, "iou") == pytest.approx(welch)
 
 
 def test_constant_differences_are_not_overrated():
     table = scores(0.5, {"en": 3})
-    assert iou(differences(table, table)).p == 1
-    assert iou(differences(table.assign(iou=table.iou + 0.1), table)).p == 0.25
+    assert p_value(gaps(table, table), "iou") == 1
+    assert p_value(gaps(table.assign(iou=table.iou + 0.1), table), "iou") == 0.25
 
 
 def test_holm():
@@ -74,6 +73,5 @@ def test_holm():
     assert found == pytest.approx([0.09, 0.04, np.nan, 0.09, 0.6], nan_ok=True)
 
 
-def test_a_share_of_zero_still_has_an_interval():
-    found = rate(pd.Series([False] * 70))
-    assert (found["value"], found["high"]) == (0, pytest.approx(0.052, abs=1e-3))
+def test_a_count_lies_within_its_interval():
+    assert str(Estimate.of(pd.Series([14, *[11, 12, 13] * 30]), ".0f")) == "14 [11, 14]"

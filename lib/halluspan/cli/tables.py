@@ -1,12 +1,11 @@
-"""`halluspan tables`: every table and figure, from a folder of results alone."""
+"""`halluspan tables`: execute notebook 05 on a folder of results."""
 
-import logging
+import shutil
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Annotated
 
 import typer
-
-log = logging.getLogger(__name__)
 
 
 def tables(
@@ -15,8 +14,12 @@ def tables(
     ] = Path("results"),
 ) -> None:
     """Rebuild the tables (Markdown, CSV, LaTeX) and figures (PNG, PDF). Needs no model or data."""
-    from halluspan.report.build import write_all
+    from halluspan.experiment.notebooks import execute
+    from halluspan.files import shipped
+    from halluspan.report.outcomes import Results
 
-    written = write_all(results_dir)
-    for folder in dict.fromkeys(path.parent for path in written):
-        log.info("%s: %d files written", folder, sum(path.parent == folder for path in written))
+    Results.load(results_dir)  # bad input is named before a kernel starts
+    executed = Path(mkdtemp(prefix="halluspan-")) / "05_tables.ipynb"  # it stays if a cell fails
+    execute(shipped("notebooks") / executed.name, executed, {"results": str(results_dir)})
+    shutil.rmtree(executed.parent)
+    typer.echo(results_dir / "tables" / "index.md")

@@ -1,6 +1,7 @@
 """Which runs the paper's tables show: a profile's `tables`, and tables.json in its results."""
 
 from collections.abc import Collection
+from itertools import product
 from pathlib import Path
 
 import yaml
@@ -18,6 +19,8 @@ class TableChoice(Settings):
     """Each language shows the one with the highest IoU. By default those of table 4."""
     table4: tuple[str, ...] = ()
     """The smaller model, then the larger. By default those of table 2."""
+    table4_no_context: tuple[str, ...] = ()
+    """The same with no evidence, which table 4 shows while its own runs are unfinished."""
     table5: tuple[str, ...] = ()
     """A model with evidence, then without."""
     table5_smaller: tuple[str, ...] = ()
@@ -35,16 +38,9 @@ class TableChoice(Settings):
         """
         path = results_dir / CHOICE_FILE
         saved = cls.parse(read_json(path) if path.exists() else {}, path)
-        choices = [cls._of_profile("paper"), saved, cls._of_profile("replication")]
-        for enough in (all, any):
-            for choice in choices:
-                if (models := choice.table2 + choice.table4) and enough(
-                    name in finished for name in models
-                ):
-                    return choice
+        profiles = (shipped("notebooks") / f"profiles/{n}.yaml" for n in ("paper", "replication"))
+        paper, stand_in = (cls.parse(yaml.safe_load(p.read_bytes())["tables"], p) for p in profiles)
+        for enough, choice in product((all, any), (paper, saved, stand_in)):
+            if (names := choice.table2 + choice.table4) and enough(n in finished for n in names):
+                return choice
         return saved
-
-    @classmethod
-    def _of_profile(cls, name: str) -> "TableChoice":
-        path = shipped("notebooks") / "profiles" / f"{name}.yaml"
-        return cls.parse(yaml.safe_load(path.read_bytes())["tables"], path)

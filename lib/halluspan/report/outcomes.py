@@ -1,7 +1,6 @@
 """Read a folder of results. Reports rest on these files alone: no model and no dataset."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,98 +9,109 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from halluspan.datasets.registry import DATASETS, SAMPLE
 from halluspan.errors import InputError
 from halluspan.files import read_json
 from halluspan.metrics import METRICS
-from halluspan.probe.config import RunConfig
-from halluspan.report.choice import CHOICE_FILE, TableChoice
+from halluspan.report.choice import TableChoice
 
 RESULTS_FORMAT = 2
-MAIN_RUN = "best"
-SAMPLE_NOTE = DATASETS[SAMPLE].note
-EVIDENCE_NOTE = (
-    "Our evidence is LLM-written: a search-backed LLM's recorded answer to the question, "
-    "cleaner than search snippets."
-)
+_TRIVIAL = {"baseline-mark-none": "nothing", "baseline-mark-all": "everything"}
+_DATA = {"benchmark": "Mu-SHROOM", "sample": "a model-labelled sample", "files": "your files"}
+_EVIDENCE = {"recorded": "LLM-written", "given": "the records' own"}
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """What runs and sweeps share: a folder with a manifest and the score of each answer."""
 
-    folder: Path = field(repr=False)
-    name: str
+    folder: Path
     manifest: dict[str, Any] = field(repr=False)
     scores: pd.DataFrame = field(repr=False)
 
     @property
-    def data(self) -> str:
-        """The name of a dataset, or `files`. Only `benchmark` is Mu-SHROOM."""
-        return self.manifest["data"]["source"]
-
-    @property
-    def note(self) -> str:
-        data = self.manifest["data"]
-        return data.get("note") or data_note(self.data, data["evidence"])
-
-    @property
-    def test_set(self) -> tuple[str, Any]:
-        """Equal for two runs if an id means the same answer in both."""
-        hashes = self.manifest["data"].get("hashes", {})
-        return self.data, hashes.get("test", hashes)
-
-
-class Run(Outcome):
-    @classmethod
-    def find(cls, run: str | Path) -> "Run":
-        """The run in that folder, or else the one of that name in results/runs."""
-        for folder in (Path(run).expanduser(), Path("results/runs") / run):
-            if (path := folder / "manifest.json").is_file():
-                if "trials" in (manifest := _manifest(path)):
-                    raise InputError(f"{folder} is a sweep, not a run.")
-                return cls(folder, folder.absolute().name, manifest, _scores(path))
-        known = sorted(path.parent.name for path in Path("results/runs").glob("*/manifest.json"))
-        raise InputError(
-            f"No run {run}: give a folder that holds a manifest.json, or a name in results/runs "
-            f"({', '.join(known) or 'there is none here'})."
-        )
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """Empty for a baseline."""
-        return self.manifest.get("config", {})
+    def name(self) -> str:
+        return self.folder.resolve().name
 
     @property
     def title(self) -> str:
         return self.manifest.get("title") or self.name
 
     @property
-    def label(self) -> str:
-        return f"Ours: {self.name}" + (" (sample)" if self.data == "sample" else "")
+    def data(self) -> dict[str, Any]:
+        return self.manifest["data"]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Empty for a baseline or a sweep."""
+        return self.manifest.get("config", {})
+
+    @property
+    def evidence(self) -> str:
+        source = "none" if self.config.get("evidence") == "none" else self.data["evidence"]
+        return _EVIDENCE.get(source, source)
+
+    @property
+    def note(self) -> str:
+        """What its figures rest on, short enough to stand under every table."""
+        source, failed = self.data["source"], self.data.get("failed_searches") or {}
+        notes = [f"Data: {_DATA.get(source, source)}. Evidence: {self.evidence}."]
+        lost = " and ".join(f"{n:,} in the {split} split" for split, n in failed.items() if n)
+        if lost and self.evidence != "none":
+            notes.append(f"Records with no evidence because their search failed: {lost}.")
+        return " ".join([*notes, "" if source in _DATA else self.data.get("note", "")]).strip()
+
+
+class Run(Outcome):
+    @classmethod
+    def find(cls, run: str | Path) -> "Run":
+        """The run in that folder, or else the one in results/runs that has or had that name."""
+        for folder in (Path(run).expanduser(), Path("results/runs") / run):
+            if (path := folder / "manifest.json").is_file():
+                if "trials" in (manifest := _manifest(path)):
+                    raise InputError(f"{folder} is a sweep, not a run.")
+                return cls(folder, manifest, _scores(folder))
+        known = {p.parent: _manifest(p) for p in Path("results/runs").glob("*/manifest.json")}
+        if renamed := [folder for folder in known if known[folder].get("name") == run]:
+            return cls.find(renamed[0])
+        raise InputError(
+            f"No run {run}: give a folder that holds a manifest.json, or a name in results/runs "
+            f"({', '.join(sorted(folder.name for folder in known)) or 'there is none here'})."
+        )
+
+    @property
+    def test_set(self) -> tuple[str, Any]:
+        """Equal for two runs if an id means the same answer in both."""
+        hashes = self.data.get("hashes", {})
+        return self.data["source"], hashes.get("test", hashes)
+
+    @property
+    def floor(self) -> float:
+        """Its stored predictions may give 0 for any probability under this."""
+        return max(self.manifest.get("decoder", {}).get(k, 0) for k in ("floor", "relative_floor"))
 
     @cached_property
-    def estimates(self) -> pd.DataFrame:
-        """Each language's scores and their mean, with intervals, labelled for a tidy table."""
-        from halluspan.report.stats import estimates
+    def baselines(self) -> list["Run"]:
+        """The runs beside it that mark all and nothing of its test set."""
+        beside = (self.folder.resolve().with_name(name) for name in _TRIVIAL)
+        found = [Run.find(folder) for folder in beside if (folder / "manifest.json").is_file()]
+        return [run for run in found if run.test_set == self.test_set]
 
-        return estimates(self.scores).assign(system=self.label, source="ours", data=self.data)
+    @cached_property
+    def warning(self) -> str:
+        return "" if self.name in _TRIVIAL else warning(self.scores, self.baselines)
 
-    def table(self, name: str, numbers: Sequence[str] = ()) -> pd.DataFrame | None:
-        """`validation`, `curves`, `calibration` or `checks`, if the run has it."""
+    @property
+    def label(self) -> str:
+        """What to call it wherever its scores are shown."""
+        return self.title + self.warning
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        """`validation`, `curves`, `calibration`, `checks` or `thresholds`, if the run has it."""
         path = self.folder / f"{name}.csv"
-        return _read_csv(path, (), numbers) if path.exists() else None
+        return _read_csv(path, (), ()) if path.exists() else None
 
 
 class Sweep(Outcome):
-    @property
-    def title(self) -> str:
-        return self.manifest["title"]
-
-    @property
-    def configs(self) -> dict[str, dict[str, Any]]:
-        return {trial: facts["config"] for trial, facts in self.manifest["trials"].items()}
-
     @cached_property
     def trials(self) -> dict[str, pd.DataFrame]:
         """The scores of each trial, in the profile's order; of several sets, those of `given`."""
@@ -111,113 +121,58 @@ class Sweep(Outcome):
             raise InputError(f"{self.folder / 'scores.csv'}: no scores for the trial {missing[0]}.")
         return {trial: found[trial] for trial in self.manifest["trials"]}
 
-    @property
-    def axis(self) -> dict[str, Any] | None:
-        """`label` and each trial's place in `values`, if the trials lie along a line."""
-        if axis := self.manifest.get("axis"):
-            places = axis.get("values", {}) if "label" in axis else {}
-            if not all(isinstance(places.get(trial), int | float) for trial in self.trials):
-                path = self.folder / "manifest.json"
-                raise InputError(f"{path}: axis needs a label, and a number for every trial.")
-            return axis
-        layers = {trial: c["features"]["layers"] or [] for trial, c in self.configs.items()}
-        blocks = {trial: read[0] for trial, read in layers.items() if len(read) == 1}
-        shares = {trial: c["training"]["share"] for trial, c in self.configs.items()}
-        for label, places in {"Block": blocks, "Share of the training set": shares}.items():
-            if len(set(places.values())) == len(self.trials) > 1:
-                return {"label": label, "values": places}
-        return None
-
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    counts: pd.DataFrame | None = field(repr=False)
-    """lang, train, test"""
+    counts: pd.DataFrame | None = field(repr=False)  # lang, train, test
     runs: dict[str, Run]
-    """The main run first, the baselines last."""
     sweeps: dict[str, Sweep]
-    choice: TableChoice = field(default_factory=TableChoice)
+    choice: TableChoice
 
     @classmethod
     def load(cls, folder: str | Path) -> "Results":
-        """A folder with no manifest is unfinished, and is left out."""
-        folder = Path(folder)
-        chosen = folder / CHOICE_FILE
-        choice = TableChoice.parse(read_json(chosen) if chosen.exists() else {}, chosen)
-        runs = [Run.find(path.parent) for path in folder.glob("runs/*/manifest.json")]
-        first = [*choice.table2, MAIN_RUN]
-        runs.sort(key=lambda run: ([*first, run.name].index(run.name), not run.config, run.name))
-        sweeps = [
-            Sweep(p.parent, p.parent.name, _manifest(p, "title", "trials"), _scores(p, "trial"))
+        """A run or sweep with no manifest is unfinished, and is left out."""
+        folder, dataset = Path(folder), Path(folder, "dataset.csv")
+        finished = sorted(path.parent for path in folder.glob("runs/*/manifest.json"))
+        runs = {path.name: Run.find(path) for path in finished}
+        sweeps = {
+            p.parent.name: Sweep(p.parent, _manifest(p, "trials"), _scores(p.parent, "trial"))
             for p in sorted(folder.glob("sweeps/*/manifest.json"))
-        ]
-        dataset = folder / "dataset.csv"
+        }
         counts = _read_csv(dataset, ["lang"], ["train", "test"]) if dataset.exists() else None
         if counts is None and not runs and not sweeps:
             raise InputError(
                 f"{folder}: no results here. Give a folder that holds dataset.csv, runs/ or "
-                "sweeps/; `halluspan run` makes one."
+                "sweeps/; `halluspan run` makes one, with notebooks 01, 02 and 04."
             )
-        return cls(counts, {run.name: run for run in runs}, {s.name: s for s in sweeps}, choice)
-
-    @property
-    def main(self) -> Run | None:
-        """The first run named for table 2, or else `best`, or else the first by name."""
-        return next(iter(self.runs.values()), None)
-
-    @property
-    def outcomes(self) -> list[Outcome]:
-        return [*self.runs.values(), *self.sweeps.values()]
-
-    @property
-    def data(self) -> str | None:
-        """What dataset.csv counts, as far as a manifest says."""
-        return self.outcomes[0].data if self.outcomes else None
-
-    @property
-    def counts_notes(self) -> list[str]:
-        if self.data == "benchmark":
-            return ["The training set is Mu-SHROOM's labelled validation split."]
-        return notes_of(self.outcomes[:1])
+        return cls(counts, runs, sweeps, TableChoice.load(folder, runs))
 
     def named(self, names: Sequence[str]) -> list[Run]:
-        return [self.runs[name] for name in dict.fromkeys(names) if name in self.runs]
-
-    def seed_groups(self) -> list[list[Run]]:
-        """The trained runs, those together that differ in their seed alone."""
-        groups: dict[str, dict[int, Run]] = {}
-        for run in self.runs.values():
-            if run.config:
-                key = json.dumps([self._unseeded(run), run.manifest["data"]], sort_keys=True)
-                if run.config["seed"] in groups.get(key, {}):
-                    key += run.name  # a repeat adds no seed
-                groups.setdefault(key, {})[run.config["seed"]] = run
-        return [list(group.values()) for group in groups.values()]
-
-    def _unseeded(self, run: Run) -> dict[str, Any]:
-        """Its config with every default filled in, and that of any run here that it starts from."""
-
-        def plain(one: Run) -> dict[str, Any]:
-            try:
-                return RunConfig.parse(one.config, one.folder).changed(seed=0).model_dump()
-            except InputError:  # from code with other settings, which is no reason to lose its row
-                return one.config | {"seed": 0}
-
-        start = self.runs.get(run.config.get("start") or "")
-        return plain(run) | ({"start": plain(start)} if start and start.config else {})
+        """Those of these runs that are finished. They must share their test set."""
+        runs = [self.runs[name] for name in dict.fromkeys(names) if name in self.runs]
+        check_comparable(*runs)
+        return runs
 
 
-def data_note(source: str, evidence: str) -> str:
-    """What a reader must know about any figure from this data and this evidence."""
-    if source == "sample":
-        return SAMPLE_NOTE
-    if evidence == "given":
-        return "The evidence is each record's own context."
-    return EVIDENCE_NOTE if evidence == "recorded" else f"Our evidence comes from {evidence}."
+def check_comparable(*runs: Run) -> None:
+    """Ids alone do not tell two datasets apart."""
+    for run in runs[1:]:
+        if (a := runs[0].test_set) != (b := run.test_set):
+            cause = f"{a[0]} and {b[0]}" if a[0] != b[0] else "their manifests' hashes differ"
+            raise InputError(f"{runs[0].folder} and {run.folder} have different data: {cause}.")
 
 
-def notes_of(outcomes: Iterable[Outcome | None]) -> list[str]:
-    return list(dict.fromkeys(outcome.note for outcome in outcomes if outcome))
+def warning(scores: pd.DataFrame, baselines: Sequence[Run] = ()) -> str:
+    """Words to put after a name, if this mean IoU is no better than marking all or nothing."""
+    rules = {_TRIVIAL[b.name]: scores.id.map(b.scores.set_index("id").iou) for b in baselines}
+    if "gold" in scores:  # older scores lack these columns, and the baselines make up for them
+        rules["nothing"] = scores.gold == 0
+    if "characters" in scores:
+        rules["everything"] = (scores.gold / scores.characters).fillna(1)
+    each = pd.DataFrame({**rules, "own": scores.iou}, dtype=float).dropna(axis=1)
+    means = each.groupby(scores.lang.to_numpy()).mean().mean()
+    means["own"] -= 0.0005  # a lead that three decimals do not show is none
+    return "" if means.idxmax() == "own" else f" (no better than marking {means.idxmax()})"
 
 
 def _manifest(path: Path, *keys: str) -> dict[str, Any]:
@@ -237,21 +192,18 @@ def _manifest(path: Path, *keys: str) -> dict[str, Any]:
     return manifest
 
 
-def _scores(manifest: Path, *keys: str) -> pd.DataFrame:
-    path = manifest.with_name("scores.csv")
-    scores = _read_csv(path, [*keys, "id", "lang"], METRICS)
-    if (repeated := scores.index[scores.filter([*keys, "set", "id"]).duplicated()]).size:
-        raise InputError(
-            f"{path}, line {repeated[0] + 2}: the id {scores.id[repeated[0]]} is repeated."
-        )
+def _scores(folder: Path, *keys: str) -> pd.DataFrame:
+    scores = _read_csv(path := folder / "scores.csv", [*keys, "id", "lang"], METRICS)
+    if (twice := scores.index[scores.filter([*keys, "set", "id"]).duplicated()]).size:
+        raise InputError(f"{path}, line {twice[0] + 2}: the id {scores.id[twice[0]]} is repeated.")
     return scores
 
 
 def _read_csv(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
     # Names such as `None` and `007` must stay as they are written.
-    names = dict.fromkeys(("id", "lang", "trial", "check", "set"), str)
+    names = dict.fromkeys(("id", "lang", "trial", "check", "set", "kind"), str)
     try:
-        table = pd.read_csv(path, dtype=names, keep_default_na=False)
+        table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values={"score": ""})
     except FileNotFoundError:
         raise InputError(f"{path} is missing. Make its run again, or remove the folder.") from None
     except ValueError as error:
