@@ -41,5 +41,6 @@ runs:
   paper-smollm2-1.7b-no-context:
     like: paper-smollm2-1.7b
     keep_predictions: true
+    checks: {fp32: 32}
     checks: {fp32: 48}
     changes: {evidence: none}
