@@ -151,5 +151,5 @@ def test_train_names_the_line_without_labels(tmp_path):
 
 def test_train_refuses_records_whose_evidence_failed():
     rows = [{"id": "a", "answer": "Yes.", "hard_labels": [], "evidence_error": "timeout"}]
-    with pytest.raises(InputError, match="id 'a', could not be retrieved"):
+    with pytest.raises(InputError, match=r"id 'a', have no context \(timeout\)"):
         train_detector(rows)

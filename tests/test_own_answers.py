@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from halluspan.detector import Prediction
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
 from halluspan.features.nearest import Resemblance
+from halluspan.io.writers import record_row, write_rows
 from halluspan.probe.saved import Probe
 
 SAMPLE = str(BUNDLED / "sample.jsonl")
@@ -32,12 +34,13 @@ def timid(tiny_grounded, monkeypatch):
     """A detector whose probability for an answer is the number that the answer spells."""
 
     def predict(self, records):
-        for example in map(self.extractor.prepare, records):
+        for example in (SimpleNamespace(record=record) for record in records):
             peak = float(example.record.answer.split()[0])
             raw = np.array([peak] * 6 + [0.001] * (len(example.record.answer) - 6))
             yield Prediction(example, raw, Resemblance([]))
 
     monkeypatch.setattr(Detector, "predict", predict)
+    monkeypatch.setattr(Resemblance, "place", lambda *_: None)
     detector = Detector.load(tiny_grounded)
     return detector.with_decoder(
         detector.probe.decoder.changed(slope=1, intercept=0, threshold=0.5)
@@ -118,6 +121,20 @@ def test_the_command_calibrates_guesses_with_evidence_none(timid, tiny_grounded,
     assert "answer recall" in run(*command, "--evidence", "none")
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"context": "-"}, "id 'a', have no context .this detector could only guess"),
+        ({"context": "No.", "wrong": True}, "id 'a' is wrong, but has no span"),
+    ],
+)
+def test_training_takes_no_guess_and_no_wrong_answer_for_right(tiny_grounded, row, message):
+    with pytest.raises(InputError, match=message):
+        train_detector(
+            [{"id": "a", "answer": "Yes.", "hard_labels": []} | row], start=tiny_grounded
+        )
+
+
 def test_too_little_data_gives_a_warning(timid, caplog):
     with caplog.at_level(logging.WARNING):
         calibrate_detector(verdicts(20, 0), timid)
@@ -127,7 +144,8 @@ def test_too_little_data_gives_a_warning(timid, caplog):
 @pytest.mark.parametrize(
     ("rows", "rate", "message"),
     [
-        ([{"id": "x", "answer": "a", "wrong": "maybe"}], None, "id 'x' has no label"),
+        ([{"id": "x", "answer": "a", "wrong": "maybe"}], None, "id 'x' has the verdict 'maybe'"),
+        ([{"id": "x", "answer": "a"}], None, "id 'x' has no label"),
         ([{"answer": "a", "wrong": False, "hard_labels": [[0, 1]]}], None, "spans, but false"),
         (verdicts(9, 0)[1::2], 0.1, "0 right and 4 wrong"),
         (verdicts(9, 0), 10, "share from 0 to under 1"),
@@ -161,7 +179,7 @@ def test_the_command_saves_a_detector_with_the_same_weights(tiny_detector, tmp_p
 
 def test_training_goes_on_from_the_head_and_the_adapters(tiny_grounded, tmp_path):
     lora = {"layers": [1, 2], "rank": 2, "epochs": 1, "warm_up": 1, "learning_rate": 0.01}
-    records = load_sample("test")[::3]
+    records = load_sample("test")[::6]
     first, _ = train_detector(records, start=tiny_grounded, adapt=True, changes={"adapter": lora})
     first.save(tmp_path / "first")
     still = {
@@ -173,7 +191,8 @@ def test_training_goes_on_from_the_head_and_the_adapters(tiny_grounded, tmp_path
         torch.testing.assert_close(again.probe.adapter[name], factor)
     torch.testing.assert_close(again.probe.head.state_dict(), first.probe.head.state_dict())
 
-    run("train", SAMPLE, "-o", tmp_path / "head", "--from", tmp_path / "first")
+    write_rows(map(record_row, records), tmp_path / "few.jsonl")
+    run("train", tmp_path / "few.jsonl", "-o", tmp_path / "head", "--from", tmp_path / "first")
     head_only = Probe.load(tmp_path / "head")
     torch.testing.assert_close(head_only.adapter, first.probe.adapter)
     assert not torch.equal(head_only.head.wide.weight, first.probe.head.wide.weight)

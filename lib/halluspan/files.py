@@ -17,7 +17,7 @@ CHECKOUT = PACKAGE.parents[1]
 DETECTORS = {name: PACKAGE / "shipped" / name for name in ("grounded", "mushroom", "xlmr")}
 SHIPPED_DETECTOR = DETECTORS["grounded"]
 """The default."""
-_CACHES = ("backbones", "evidence", "features", "int8-is-faster", "precision", "steps")
+_CACHES = ("backbones", "evidence", "features", "precision", "steps")
 
 
 def detector_folder(name: str | Path | None) -> Path:

@@ -41,5 +41,5 @@ def calibrate(
         records, folder, false_alarms=false_alarms, guess=bool(evidence)
     )
     calibrated.save(output)
-    log.info("Saved %s. The refit's figures are cross-validated, grouped by question:", output)
+    log.info("Saved %s. The figures after a refit are cross-validated, by question:", output)
     typer.echo(json.dumps(figures, indent=2) if as_json else figures_table(figures))

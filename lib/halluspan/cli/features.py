@@ -1,13 +1,9 @@
 """`halluspan features`."""
 
 import logging
-from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from halluspan.cli.inputs import Column, Encoding, Files, SkipBad, open_inputs
-from halluspan.cli.options import OutputFolder, check_folder
+from halluspan.cli.options import Changes, OutputFolder, check_folder
 
 log = logging.getLogger(__name__)
 
@@ -15,10 +11,7 @@ log = logging.getLogger(__name__)
 def features(
     files: Files,
     output: OutputFolder,
-    config: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="YAML changes to the paper's features, as for train."),
-    ] = None,
+    config: Changes = None,
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,

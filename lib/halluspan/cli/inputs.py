@@ -9,34 +9,22 @@ from typing import Annotated
 
 import typer
 
+from halluspan.cli.options import option
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.io.readers import RecordReader, open_reader
 from halluspan.io.table_writers import json_text
 from halluspan.io.writers import record_row, with_columns
 
-_FILES = typer.Argument(
-    metavar="FILE...",
-    help="JSON Lines, JSON, CSV, TSV, Parquet or .xlsx files, folders, or - for standard input.",
-    show_default=False,
-)
+_FORMATS = "JSON Lines, JSON, CSV, TSV, Parquet or .xlsx files, folders, or - for standard input."
+_FILES = typer.Argument(metavar="FILE...", help=_FORMATS, show_default=False)
+_COLUMN = "A field's column or path, as in answer=reply or context=hits.text. Can be repeated."
+
 Files = Annotated[list[Path], _FILES]
 OptionalFiles = Annotated[list[Path] | None, _FILES]
-Column = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="FIELD=NAME",
-        help="A field's column or path, as in answer=reply or context=hits.text. Can be repeated.",
-    ),
-]
-SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Skip bad records, and list them.")]
-Encoding = Annotated[
-    str | None,
-    typer.Option(
-        "--encoding", metavar="NAME", help="The input's encoding, such as cp1250. Default: detect."
-    ),
-]
+Column = Annotated[list[str] | None, option("--column FIELD=NAME", _COLUMN)]
+SkipBad = Annotated[bool, option("--skip-bad", "Skip bad records, and list them.")]
+Encoding = Annotated[str | None, option("--encoding NAME", "Such as cp1250. Default: detect.")]
 
 log = logging.getLogger(__name__)
 
@@ -97,10 +85,10 @@ def open_inputs(
 
 def parse_columns(options: Sequence[str] | None) -> dict[str, list[str]]:
     columns: dict[str, list[str]] = {}
-    for option in options or ():
-        field, _, name = option.partition("=")
+    for given in options or ():
+        field, _, name = given.partition("=")
         if not name:
-            raise InputError(f"--column takes FIELD=NAME, as in answer=reply, not {option!r}.")
+            raise InputError(f"--column takes FIELD=NAME, as in answer=reply, not {given!r}.")
         columns.setdefault(field, []).append(name)
     return columns
 

@@ -31,6 +31,7 @@ _PLANNER = "Who writes the queries. Default: auto, an LLM if one is set up for a
 _RATE = "Requests a second to each service, or inf. Default: a polite rate."
 
 AsJson = Annotated[bool, option("--json", "Print JSON, not a table.")]
+Changes = Annotated[Path | None, option("--config FILE", "YAML changes to the default config.")]
 OutputFile = Annotated[Path | None, option("-o --output FILE", _FORMATS)]
 OutputFolder = Annotated[Path, option("-o --output DIR", "The folder to write.")]
 DetectorName = Annotated[Path | None, option("--detector NAME_OR_DIR", _DETECTORS)]

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from tabulate import tabulate
 
 from halluspan.cli.inputs import Column, Encoding, open_inputs
 from halluspan.cli.options import AsJson
@@ -18,14 +19,13 @@ from halluspan.text import printable
 if TYPE_CHECKING:
     import pandas as pd
 
+_GOLD = typer.Argument(metavar="GOLD", help="Labelled records: a file or a folder.")
+_PRED = typer.Argument(metavar="PRED", help="Ids with predicted labels: a file or a folder.")
+
 
 def score(
-    gold: Annotated[
-        Path, typer.Argument(metavar="GOLD", help="Labelled records: a file or a folder.")
-    ],
-    predictions: Annotated[
-        Path, typer.Argument(metavar="PRED", help="Ids with predicted labels: a file or a folder.")
-    ],
+    gold: Annotated[Path, _GOLD],
+    predictions: Annotated[Path, _PRED],
     as_json: AsJson = False,
     column: Column = None,
     encoding: Encoding = None,
@@ -42,28 +42,16 @@ def score(
 
 
 def print_scores(counts: "pd.DataFrame", as_json: bool) -> None:
-    print_summary(summarise(counts) | {"pooled": pooled(counts)}, as_json)
-
-
-def print_summary(summary: dict[str, Any], as_json: bool) -> None:
-    from tabulate import tabulate
-
+    summary, figures = summarise(counts), {"pooled": pooled(counts)}
     if as_json:
-        typer.echo(json.dumps(summary, indent=2))
-        return
-    mean = summary["mean"] | {"n": sum(row["n"] for row in summary["languages"].values())}
-    rows = [
-        (printable(name), row["n"], row["iou"], row["spearman"])
-        for name, row in [*summary["languages"].items(), ("mean", mean)]
-    ]
-    if "pooled" in summary:
-        typer.echo(figures_table({"pooled": summary["pooled"]}) + "\n")
+        return typer.echo(json.dumps(summary | figures, indent=2))
+    named = [*summary["languages"].items(), ("mean", summary["mean"] | {"n": len(counts)})]
+    rows = [(printable(name), row["n"], row["iou"], row["spearman"]) for name, row in named]
+    typer.echo(figures_table(figures) + "\n")
     typer.echo(tabulate(rows, ["language", "answers", "IoU", "Spearman"], floatfmt=".4f"))
 
 
 def figures_table(columns: Mapping[str, Mapping[str, float | None]]) -> str:
-    from tabulate import tabulate
-
     names = next(iter(columns.values()))
     rows = [(name.replace("_", " "), *(c[name] for c in columns.values())) for name in names]
     return tabulate(rows, ["", *columns], floatfmt=".4f", missingval="-")

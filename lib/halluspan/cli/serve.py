@@ -9,9 +9,8 @@ from typing import Annotated
 import typer
 
 from halluspan.cli.inputs import Column, parse_columns
-from halluspan.cli.options import DetectorName
+from halluspan.cli.options import Arithmetic, DetectorName, Threshold
 from halluspan.errors import HalluspanError
-from halluspan.settings import Precision
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +19,8 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     detector: DetectorName = None,
-    threshold: Annotated[float | None, typer.Option(metavar="T", help="As in detect.")] = None,
-    precision: Annotated[Precision | None, typer.Option(help="As in detect.")] = None,
+    threshold: Threshold = None,
+    precision: Arithmetic = None,
     column: Column = None,
     max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request.")] = 1_000_000,
     max_records: Annotated[int, typer.Option(min=1, help="Records in a request.")] = 100,

@@ -4,45 +4,33 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from halluspan.cli.inputs import Column, Encoding, OptionalFiles, SkipBad, open_inputs
-from halluspan.cli.options import AsJson, OutputFolder, check_folder
+from halluspan.cli.options import AsJson, Changes, OutputFolder, check_folder, option
 from halluspan.cli.score import print_scores
 from halluspan.errors import InputError
+from halluspan.settings import merged
 
 log = logging.getLogger(__name__)
+
+_RECIPE = "Without --from, start from the plain backbone with this recipe. Default: best."
 
 
 def train(
     output: OutputFolder,
     files: OptionalFiles = None,
-    benchmark: Annotated[
-        bool, typer.Option("--benchmark", help="Also train on Mu-SHROOM's labelled training set.")
-    ] = False,
-    adapt: Annotated[
-        bool, typer.Option("--adapt", help="Also train the backbone's adapters. Much slower.")
-    ] = False,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="YAML changes to the recipe.")
-    ] = None,
+    start: Annotated[Path | None, option("--from NAME_OR_DIR", "Go on from this detector.")] = None,
+    recipe: Annotated[str | None, option("--recipe NAME", _RECIPE)] = None,
+    benchmark: Annotated[bool, option("--benchmark", "Add Mu-SHROOM's training set.")] = False,
+    adapt: Annotated[bool, option("--adapt", "Also train adapters. Much slower.")] = False,
+    config: Changes = None,
     as_json: AsJson = False,
     column: Column = None,
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
-    start: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="NAME_OR_DIR", help="Go on from this trained detector."),
-    ] = None,
-    recipe: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Or start from the plain backbone. Default: best."),
-    ] = None,
 ) -> None:
     """Fit a detector on labelled records, and report its cross-validated scores."""
     from halluspan.datasets.mushroom import load_benchmark
     from halluspan.experiment.profile import read_yaml
-    from halluspan.settings import merged
 
     if not files and not benchmark:
         raise InputError("Name at least one file of labelled records, or give --benchmark.")
@@ -58,7 +46,7 @@ def train(
     from halluspan.experiment.custom import base_config, train_detector
 
     base = base_config(recipe, start, adapt)
-    chosen = base.parse(merged(base.model_dump(), changes), config)
+    chosen = base.parse(merged(base.model_dump(), changes), config)  # a fault names the file
     detector, scores = train_detector(
         records, adapt=adapt, changes=changes, recipe=recipe, start=start
     )

@@ -1,21 +1,21 @@
 """A detector from a user's own labelled records, by the steps that the benchmark runs take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from halluspan.data.records import Record
 from halluspan.detector import Detector
 from halluspan.errors import InputError
-from halluspan.evidence.retrieve import ERROR_COLUMN
+from halluspan.experiment.refit import check_evidence, verdict
 from halluspan.experiment.steps import Fitting
 from halluspan.files import detector_folder
 from halluspan.io.readers import read_records
 from halluspan.probe.config import RunConfig
 from halluspan.probe.recipes import RECIPES, continuing
 from halluspan.probe.saved import Probe
+from halluspan.result import needs_evidence
 
 
 def train_detector(
@@ -35,7 +35,13 @@ def train_detector(
     """
     config = base_config(recipe, start, adapt).changed(**changes or {})
     labelled = list(read_records(records, columns=columns, labelled=True))
-    refuse_failed_evidence(labelled)
+    if unplaced := [r.id for r in labelled if not r.gold.hard and verdict(r)]:
+        raise InputError(
+            f"The record with id {unplaced[0]!r} is wrong, but has no span to learn from. "
+            "Mark its spans, or use `halluspan calibrate`."
+        )
+    is_needed = config.evidence != "none" and needs_evidence({"config": config.model_dump()})
+    check_evidence(labelled, is_needed)
     fitting = Fitting(config, labelled)
     scores = pd.DataFrame(fitting.validation()["value"]["validation"])
     scores = scores.query("evidence == 'given'").drop(columns="evidence").reset_index(drop=True)
@@ -50,11 +56,3 @@ def base_config(recipe: str | None, start: str | Path | None, adapt: bool) -> Ru
     elif not (config := RECIPES.get(recipe or "best")):  # type: ignore[assignment]
         raise InputError(f"No recipe is named {recipe!r}. Choose from {', '.join(RECIPES)}.")
     return config if adapt else config.changed(adapter=None)
-
-
-def refuse_failed_evidence(records: Sequence[Record]) -> None:
-    if failed := [r.id for r in records if r.extra.get(ERROR_COLUMN) and not r.context]:
-        raise InputError(
-            f"The evidence of {len(failed)} record(s), such as id {failed[0]!r}, could not be "
-            f"retrieved. Run `halluspan evidence` again, or remove the column {ERROR_COLUMN}."
-        )

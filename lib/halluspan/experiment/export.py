@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import save_file
+from safetensors.numpy import save
 
 from halluspan.features.config import FeatureConfig
 from halluspan.features.extractor import Extractor
@@ -38,16 +39,11 @@ def export_features(
     for number, group in enumerate(extractor.groups(examples, most=4096)):
         with torch.no_grad():
             rows = torch.cat(extractor.activations(group, to_host=True)).float()
-        rows = torch.cat(
-            [rows, torch.cat([torch.from_numpy(e.text_features) for e in group])], dim=1
-        )
-        parts = (
-            part.clone(memory_format=torch.contiguous_format)
-            for part in rows.split(list(widths.values()), dim=1)
-        )
-        name = f"activations-{number:05}.safetensors"
+        text = torch.cat([torch.from_numpy(example.text_features) for example in group])
+        parts = torch.cat([rows, text], dim=1).split(list(widths.values()), dim=1)
+        name, tensors = f"activations-{number:05}.safetensors", map(np.ascontiguousarray, parts)
         with atomic(folder / name) as scratch:
-            save_file(dict(zip(widths, parts, strict=True)), scratch)
+            scratch.write_bytes(save(dict(zip(widths, tensors, strict=True))))
         tables.append(pd.concat(map(_tokens, group)).assign(file=name, row=range(len(rows))))
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["id", "file"])
     if len({type(record.id) for record in checked}) > 1:  # a Parquet column has one type
@@ -66,13 +62,11 @@ def export_features(
 
 def _tokens(example: Example) -> pd.DataFrame:
     record, offsets = example.record, example.offsets
+    texts = [record.answer[a:b].encode(errors="replace").decode() for a, b in offsets]
     table = pd.DataFrame({"id": record.id, "lang": record.lang, "start": offsets[:, 0]})
-    table["end"] = offsets[:, 1]
-    table["text"] = [record.answer[a:b].encode(errors="replace").decode() for a, b in offsets]
     hard = soft = None
     if labels := record.labels:
         hard = to_tokens(labels.mask(len(record.answer)), offsets) > 0.5
         soft = to_tokens(labels.probabilities(len(record.answer)), offsets)
-    return table.assign(label=hard, soft_label=soft).astype(
-        {"label": "boolean", "soft_label": float}
-    )
+    table = table.assign(end=offsets[:, 1], text=texts, label=hard, soft_label=soft)
+    return table.astype({"label": "boolean", "soft_label": float})

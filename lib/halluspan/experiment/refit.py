@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold
 from halluspan.data.records import Labels, Record
 from halluspan.detector import Detector, normalised
 from halluspan.errors import InputError
-from halluspan.experiment.custom import refuse_failed_evidence
+from halluspan.evidence.retrieve import ERROR_COLUMN
 from halluspan.io.readers import read_records
 from halluspan.metrics import count_records, pooled
 from halluspan.probe.calibration import HeldOut, fit_answer_score, fit_rule
@@ -27,9 +27,9 @@ from halluspan.result import has_evidence
 log = logging.getLogger(__name__)
 
 ENOUGH, ENOUGH_OF_EACH, FOLDS = 50, 15, 5
-WRONG_COLUMN = "wrong"
-_VERDICTS = dict.fromkeys(("true", "yes", "1", "1.0"), True)
+_VERDICTS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | {"": None, "none": None}
 _VERDICTS |= dict.fromkeys(("false", "no", "0", "0.0"), False)
+_SAY = "write true or false in a column named wrong"
 _AIMS = ("answer_recall", "answer_f1", "span_f1")
 
 Figures = dict[str, float | None]
@@ -56,68 +56,59 @@ def calibrate_detector(
     _check_size(labelled, len(set(groups)), false_alarms)
     old = detector if isinstance(detector, Detector) else Detector.load(detector)
     if not guess:
-        _check_evidence(labelled, old)
+        check_evidence(labelled, old.needs_evidence)
     predictions = progress("answers", old.predict(labelled), len(labelled))
     held_out = [HeldOut(example.record, raw, "given", 1) for example, raw, _ in predictions]
 
-    before = old.probe.decoder
-    after: dict[int, Decoder] = {}
+    decoder, refits = old.probe.decoder, {}
     folds = GroupKFold(min(FOLDS, len(set(groups))), shuffle=True, random_state=0)
     for kept, left in folds.split(groups, groups=groups):
-        after |= dict.fromkeys(left, _refit([held_out[i] for i in kept], before, false_alarms))
-    figures = {
-        "before": _figures(held_out, [before] * len(held_out)),
-        "after": _figures(held_out, [after[i] for i in range(len(held_out))]),
-    }
-    if _is_worse(figures["before"], figures["after"], false_alarms):
+        refits |= dict.fromkeys(left, _refit([held_out[i] for i in kept], decoder, false_alarms))
+    was = _figures(held_out, [decoder] * len(held_out))
+    now = _figures(held_out, [refits[i] for i in range(len(held_out))])
+    gains = {name: (now[name] or 0) - (was[name] or 0) for name in was}
+    # What was asked for, first things first: the rate until it is kept, and then the recall.
+    aims = [gains[name] for name in (_AIMS[1:] if false_alarms is None else _AIMS)]
+    if false_alarms is not None and (was["false_alarms"] or 0) > false_alarms:
+        aims.insert(0, -gains["false_alarms"])
+    if aims < [0] * len(aims):
         log.warning("Cross-validation shows a refit to be worse, so the detector stays as it was.")
-        return old.with_decoder(before), figures
-    if falls := [name for name in _AIMS if _change(name, **figures) < 0]:
-        log.warning("The price of this calibration is a lower %s.", " and ".join(falls))
-    return old.with_decoder(_refit(held_out, before, false_alarms)), figures
+    else:
+        decoder = _refit(held_out, decoder, false_alarms)
+        if falls := [name for name in _AIMS if gains[name] < 0]:
+            log.warning("The price of this calibration is a lower %s.", " and ".join(falls))
+    return old.with_decoder(decoder), {"before": was, "after": now}
+
+
+def verdict(record: Record) -> bool | None:
+    """What the record's column `wrong` says, if anything."""
+    cells = (cell for name, cell in record.extra.items() if name.strip().casefold() == "wrong")
+    if (cell := str(next(cells, None)).strip().casefold()) not in _VERDICTS:
+        raise InputError(f"The record with id {record.id!r} has the verdict {cell!r}: {_SAY}.")
+    return _VERDICTS[cell]
 
 
 def _labelled(record: Record) -> Record:
     """A verdict with no place is one span over the whole answer."""
-    cells = {name.strip().casefold(): value for name, value in record.extra.items()}
-    verdict = str(cells.get(WRONG_COLUMN)).strip().casefold()
-    wrong, marked = _VERDICTS.get(verdict), bool(record.labels and record.labels.hard)
+    wrong, marked = verdict(record), bool(record.labels and record.labels.hard)
     if marked and wrong is False:
-        raise InputError(
-            f"The record with id {record.id!r} has marked spans, but false in {WRONG_COLUMN}."
-        )
-    if marked or (record.labels and verdict in ("", "none")):
+        raise InputError(f"The record with id {record.id!r} has marked spans, but false in wrong.")
+    if wrong is None and not record.labels:
+        raise InputError(f"The record with id {record.id!r} has no label: {_SAY}, or hard_labels.")
+    if marked or wrong is None:
         return record
-    if wrong is None:
-        raise InputError(
-            f"The record with id {record.id!r} has no label. Give it hard_labels, or true or "
-            f"false in a column named {WRONG_COLUMN}."
-        )
     return replace(record, labels=Labels.from_hard([(0, len(record.answer))] * wrong))
 
 
-def _check_evidence(records: Sequence[Record], detector: Detector) -> None:
-    refuse_failed_evidence(records)
-    if detector.needs_evidence and (bare := [r.id for r in records if not has_evidence(r)]):
+def check_evidence(records: Sequence[Record], needed: bool) -> None:
+    """Refuse records that `detect` would not check: a fit on them would be a fit on guesses."""
+    bare = [r for r in records if not has_evidence(r) and (needed or r.extra.get(ERROR_COLUMN))]
+    if bare:
+        cause = bare[0].extra.get(ERROR_COLUMN) or "this detector could only guess"
         raise InputError(
-            f"{len(bare)} of {len(records)} records, such as id {bare[0]!r}, have no context, and "
-            "this detector could only guess at them. Give them one, or leave them out."
+            f"{len(bare)} of {len(records)} records, such as id {bare[0].id!r}, have no context "
+            f"({cause}). Give them one, or leave them out."
         )
-
-
-def _change(name: str, before: Figures, after: Figures) -> float:
-    return (after[name] or 0) - (before[name] or 0)
-
-
-def _is_worse(before: Figures, after: Figures, false_alarms: float | None) -> bool:
-    """By what was asked for: the answer F1, or the recall within a rate. Spans break a tie."""
-    if false_alarms is None:
-        aims = _AIMS[1:]
-    elif before["answer_recall"] is None or (before["false_alarms"] or 0) > false_alarms:
-        return False
-    else:
-        aims = _AIMS
-    return [_change(name, before, after) for name in aims] < [0] * len(aims)
 
 
 def _check_size(records: Sequence[Record], groups: int, false_alarms: float | None) -> None:
@@ -138,16 +129,11 @@ def _check_size(records: Sequence[Record], groups: int, false_alarms: float | No
         )  # fmt: skip
 
 
-def _placed(held_out: Sequence[HeldOut]) -> list[bool]:
-    """Which answers' labels say where: all but those that are one span from end to end."""
-    return [not one.gold.all() for one in held_out]
-
-
 def _refit(held_out: Sequence[HeldOut], old: Decoder, false_alarms: float | None) -> Decoder:
     decoder = old.changed(answer=old.answer or AnswerScore())
     score = fit_answer_score(held_out, decoder, old.answer)
     decoder = decoder.changed(answer=score)
-    placed = [one for one, has in zip(held_out, _placed(held_out), strict=True) if has]
+    placed = [one for one in held_out if not one.gold.all()]  # the others do not say where
     if sum(one.gold.any() for one in placed) >= ENOUGH_OF_EACH:
         decoder = fit_rule(placed, decoder, DecodingConfig(rules=(old.rule,)))
 
@@ -170,7 +156,7 @@ def _figures(held_out: Sequence[HeldOut], decoders: Sequence[Decoder]) -> Figure
     found = [(d, one.probabilities(d)) for one, d in zip(held_out, decoders, strict=True)]
     labels, scores = [d.labels(p) for d, p in found], [d.score(p) for d, p in found]
     counts = count_records([one.record for one in held_out], labels, scores)
-    placed, wrong = counts[_placed(held_out)], counts.gold > 0
+    placed, wrong = counts[[not one.gold.all() for one in held_out]], counts.gold > 0
     spans = {name: value for name, value in pooled(placed).items() if name.startswith("span")}
     recall = float((counts.predicted[wrong] > 0).mean()) if wrong.any() else None
     known = spans if placed.gold.any() else dict.fromkeys(spans)
