@@ -305,7 +305,7 @@ def test_a_closed_pipe_stops_the_job_quietly(run, model, monkeypatch):
         ("in.jsonl -o in.jsonl", "also an input"),
         ("in.jsonl --html ./in.jsonl", "also an input"),
         ("in.jsonl -o a.html --html a.html", "share one file"),
-        ("in.jsonl -o a.xlsx", "cannot write .xlsx"),
+        ("in.jsonl -o a.xlsx", "a.xlsx: cannot write"),
         ("in.jsonl --html -", "needs the name of a file"),
         ("in.jsonl --evidence docs --html docs/a.html", "folder of documents"),
         ("in.jsonl in.jsonl -o out.jsonl", "in.jsonl, line 1: the id 'r0' repeats"),

@@ -189,7 +189,7 @@ def test_with_no_evidence_it_guesses_only_if_asked(grounded, context, monkeypatc
 
 def test_a_placeholder_is_no_evidence():
     blanks = ["", "—", "N/A", "<NA>", "['None', null]", "{{ context }}", "No results found."]
-    texts = ["0", "No.", "Nan River", "None of them swim.", "The context", "无锡"]
+    texts = ["0", "No.", "Nan River", "None of them swim.", "The context", "Available", "无锡"]
     assert [c for c in blanks + texts if has_evidence(Record(ANSWER, context=c))] == texts
 
 

@@ -75,6 +75,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """What tells, without reading them, that files have changed."""
+    return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+
+
 def source_digest(paths: Iterable[Path]) -> str:
     """A hash of these files of code, for the key of what they compute."""
     return digest(list(map(file_digest, sorted(paths))))[:16]

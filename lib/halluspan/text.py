@@ -39,9 +39,9 @@ _UNSEEN = regex.compile(
     rf"|(?P<kept>\w)(?!(?<=\p{{Arabic}})\u200e)(?:{INVISIBLE.pattern})++(?=\w)"
 )
 PLACEHOLDER = regex.compile(
-    r"(?i)(?:[^\p{L}\p{N}]++|(?:n\W?a|nan|nat|null|none|nil|undefined|empty|missing|tbd|todo"
-    r"|object Object|(?<=[{$<] ?)context|no (?:relevant )?(?:context|document|result|hit)s?"
-    r"(?: (?:was |were )?(?:found|available|provided|retrieved))?)\b)*+"
+    r"(?i)(?:[^\p{L}\p{N}]++|(?:n\W?a|nan|nat|null|none|nil|undefined|unknown|empty|tbd"
+    r"|object Object|(?<=[{$<] ?)context|no(?: [a-z]+)? (?:context|document|passage|result|hit)s?"
+    r"|(?:not |was |were )?(?:found|available|provided|retrieved)(?<=\w \w+))\b)*+"
 )
 """What tools and people write for no context, and any text without a letter or digit."""
 _THOUGHT = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad)"

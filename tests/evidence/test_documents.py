@@ -245,7 +245,10 @@ def test_a_bad_json_line_is_named(tmp_path, line, cause):
         ("utf-8-sig", "मीनार ऊँची है।"),
         ("utf-16", "塔高84米。"),
         ("utf-16-le", "Der Turm ist größer."),
-        ("cp1252", "L’écrivain est né dans la ville de Besançon et il a passé son enfance à Paris."),
+        (
+            "cp1252",
+            "L’écrivain est né dans la ville de Besançon et a passé son enfance à Paris.",
+        ),
         ("cp1250", "Praha je hlavní město České republiky a leží na řece Vltavě uprostřed Čech."),
         ("cp1256", "يقع البرج في المدينة."),
         ("gb18030", "这座塔在城市的北边。"),

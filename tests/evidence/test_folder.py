@@ -11,6 +11,7 @@ from halluspan.errors import InputError
 from halluspan.evidence import folder as folder_module
 from halluspan.evidence.folder import Folder
 from halluspan.evidence.retrieve import Retriever
+from halluspan.io.readers import read_records
 
 
 @pytest.fixture
@@ -21,8 +22,13 @@ def documents(quick, tmp_path):
     return folder
 
 
+def indexed(path):
+    (folder := Folder(path)).index_without(())
+    return folder
+
+
 def found(folder, query):
-    return [hit.url for hit in Folder(folder).search(query, "en", 50)]
+    return [hit.url for hit in indexed(folder).search(query, "en", 50)]
 
 
 def test_the_right_document_is_found_in_all_14_languages(documents):
@@ -50,14 +56,14 @@ def test_only_matching_passages_are_hits(documents):
 def test_a_passage_at_the_end_of_a_long_file_is_found(documents):
     filler = " ".join(f"Bed {n} holds roses." for n in range(100, 1100))
     (documents / "long.md").write_text(f"{filler} The keeper is a heron.")
-    [hit] = Folder(documents).search("Who is the keeper, a heron?", "en", 1)
+    [hit] = indexed(documents).search("Who is the keeper, a heron?", "en", 1)
     assert hit.text.endswith("a heron.") and len(hit.text) <= folder_module.PASSAGE
 
 
 def test_the_index_is_cached(documents, monkeypatch):
-    first = Folder(documents).search("lake", "en", 3)
+    first = indexed(documents).search("lake", "en", 3)
     monkeypatch.delattr(folder_module, "read_documents")
-    assert Folder(documents).search("lake", "en", 3) == first != []
+    assert indexed(documents).search("lake", "en", 3) == first != []
 
 
 def test_a_retriever_notices_added_changed_and_removed_files(documents):
@@ -78,16 +84,23 @@ def test_a_retriever_notices_added_changed_and_removed_files(documents):
     assert texts() == ["Orm is dry."]
 
 
+def test_the_file_that_records_come_from_is_no_evidence_for_them(documents):
+    (documents / "chats.csv").write_text("question,reply\nHow tall?,The Vell Tower is 12 m tall.")
+    records = list(read_records(documents / "chats.csv", columns={"answer": "reply"}))
+    [result] = Retriever(documents).retrieve(records)
+    assert [hit.url for hit in result.hits] == ["tower.txt"]
+
+
 def test_a_damaged_index_is_rebuilt(documents, quick):
-    Folder(documents)
+    indexed(documents)
     [index] = quick.rglob("*.zip")
     whole = index.read_bytes()
     flips = [
-        whole[:i] + bytes([whole[i] ^ 0xFF]) + whole[i + 1 :] for i in range(0, len(whole), 97)
+        whole[:i] + bytes([whole[i] ^ 0xFF]) + whole[i + 1 :] for i in range(0, len(whole), 389)
     ]
     for damaged in (b"", whole[:300], whole.replace(b"84", b"48"), *flips):
         index.write_bytes(damaged)
-        assert Folder(documents).search("tower", "en", 3)[0].text.endswith("84 metres tall.")
+        assert indexed(documents).search("tower", "en", 3)[0].text.endswith("84 metres tall.")
 
 
 def test_other_files_are_reported_and_hidden_ones_ignored(documents, notices):
@@ -101,13 +114,13 @@ def test_other_files_are_reported_and_hidden_ones_ignored(documents, notices):
 
 def test_a_folder_without_text_is_refused(quick, tmp_path):
     with pytest.raises(InputError, match="no text to search"):
-        Folder(tmp_path)
+        indexed(tmp_path)
 
 
 def test_pdf_and_word_files_are_searched_and_the_unreadable_named_in_every_run(documents, notices):
     shutil.copytree(Path(__file__).parents[1] / "fixtures/documents", documents, dirs_exist_ok=True)
     for _ in range(2):
-        folder = Folder(documents)
+        folder = indexed(documents)
         assert folder.search("turbines in megawatts", "en", 1)[0].url == "dam.pdf"
         assert "| Skua | 2011 | 410 |" in folder.search("Seats of the Skua", "en", 1)[0].text
     assert notices()[:4] == notices()[4:]

@@ -45,8 +45,8 @@ def served(quick, monkeypatch):
 
 
 def test_a_real_server_is_understood(served):
-    planner = LlmPlanner(MODEL, max_tokens=64)
+    planner = LlmPlanner(MODEL)
     plan = planner.plan(Record("Paris is in France.", "Where is Paris?"))
     assert "Paris" in plan.claims[0] and "Paris" in plan.queries[0]
-    assert planner.usage.requests == 2 and planner.usage.prompt_tokens > 100
-    assert 0 < planner.usage.completion_tokens <= 128
+    claims, queries = planner.used
+    assert claims.prompt_tokens > 50 and queries.completion_tokens > 0

@@ -142,6 +142,7 @@ def test_recorded_evidence_is_found_by_id(benchmark_data):
         (__file__, {}, "is not a source"),
         ("none", {"workers": 0}, "workers must be at least 1"),
         ("none", {"results": 0}, "results: .* greater than 0"),
+        ("none", {"rate": float("nan")}, "rate: .* greater than 0"),
         ("none", {"planner": "gpt"}, "planner: .*'auto', 'llm' or 'rules'"),
     ],
 )

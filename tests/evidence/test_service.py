@@ -7,7 +7,6 @@ from email.utils import format_datetime
 
 import pytest
 
-from halluspan.errors import InputError
 from halluspan.evidence import service
 from halluspan.evidence.service import Service, TransientError
 from halluspan.evidence.source import RetrievalError
@@ -154,9 +153,3 @@ def test_a_damaged_entry_is_fetched_again(clock, tmp_path, damage):
     entry.write_text(damage(entry.read_text()))
     assert clock.fetch(web, "a") == clock.fetch(web, "a") == ["reply"]
     assert len(clock.asked) == 2
-
-
-@pytest.mark.parametrize("rate", [0, -1, math.nan])
-def test_a_rate_must_be_positive(rate):
-    with pytest.raises(InputError, match="rate must be above 0"):
-        Service("web", rate)

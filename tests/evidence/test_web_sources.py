@@ -131,8 +131,10 @@ def test_wikipedias_default_rate_is_what_it_allows(
 ):
     monkeypatch.setenv("HALLUSPAN_CONTACT", contact)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path))
     with Server(lambda _: Reply(200, {"query": {"search": []}})) as server:
-        source = Wikipedia(url=server.url, cache=tmp_path)
+        monkeypatch.setattr(wikipedia, "URL", server.url)
+        source = Wikipedia()
         for number in range(11):
             source.search(str(number), "en", 1)
     assert 0.85 * allowed < 10 / clock.now * 60 < allowed
@@ -215,7 +217,7 @@ def test_a_wikipedia_failure_is_never_nothing_found(
     assert not list(quick.rglob("*.json"))
 
 
-@pytest.mark.parametrize("lang", ["English", "en/x", "e n"])
+@pytest.mark.parametrize("lang", ["Klingon", "en/x", "e n"])
 def test_only_a_language_code_becomes_part_of_the_address(wiki, lang):
     with pytest.raises(RetrievalError, match="not a language code"):
         Wikipedia().search("tower", lang, 3)

@@ -194,8 +194,8 @@ def test_an_empty_file_among_others_is_noticed(tmp_path, caplog):
 
 
 def test_a_record_knows_its_file(read, tmp_path):
-    assert read(LINES)[0].extra.file == tmp_path / "in.txt"
-    assert next(read_records(ROWS)).extra.file is None
+    assert read(LINES)[0].extra.files == [tmp_path / "in.txt"]
+    assert next(read_records(ROWS)).extra.files == []
 
 
 def test_python_sources():

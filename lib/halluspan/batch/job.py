@@ -6,7 +6,7 @@ point into it.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,9 +19,9 @@ from halluspan.batch.journal import Journal, Line, record_key
 from halluspan.batch.ray_session import check_address
 from halluspan.data.records import Record
 from halluspan.evidence.config import SearchConfig
-from halluspan.evidence.documents import list_files
-from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, Retrieved, Retriever
-from halluspan.files import detector_folder, digest, file_digest, read_json
+from halluspan.evidence.documents import is_document, list_files
+from halluspan.evidence.retrieve import ERROR_COLUMN, Retrieved, Retriever, folder_of
+from halluspan.files import detector_folder, digest, file_digest, read_json, stamps
 from halluspan.probe.config import check_threshold
 from halluspan.result import Result, has_evidence, needs_evidence
 from halluspan.settings import Precision
@@ -44,8 +44,6 @@ class Job:
     """`local` or a cluster's address; by default, this process."""
     workers: int | None = None
     search: SearchConfig = field(default_factory=SearchConfig)
-    own_files: Sequence[Path] = ()
-    """The input and output, which are no evidence even if they lie in its folder."""
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -83,11 +81,8 @@ class Job:
 
     def digest(self, inputs: str) -> str:
         """A hash of what decides the lines, given that of the input. Where they run does not."""
-        documents = []
-        if self.evidence not in (None, "", *NAMED_SOURCES):
-            folder = Path(str(self.evidence)).expanduser().resolve()
-            files = list_files(folder, self.own_files)[0] if folder.is_dir() else []
-            documents = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+        folder = folder_of(self.evidence)
+        documents = stamps(filter(is_document, list_files(folder))) if folder else []
         detector = file_digest(self.folder / "detector.json")  # it holds the weights' hash
         search = self.search.model_dump(exclude={"rate"}, exclude_defaults=True)
         options = (self.evidence, documents, self.threshold, self.precision, *search.items())
@@ -95,8 +90,7 @@ class Job:
 
     def run(self, records: Iterable[Record]) -> Generator[Line, None, None]:
         """The lines in input order, as they are finished."""
-        search = self.search.model_dump() | {"skip": self.own_files}
-        retriever = None if self.evidence is None else Retriever(self.evidence, **search)
+        retriever = None if self.evidence is None else Retriever(self.evidence, **dict(self.search))
         failures: deque[Line | None] = deque()
 
         def with_context(line: Line, context: str | None) -> Line:

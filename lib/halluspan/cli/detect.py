@@ -81,7 +81,7 @@ def detect(
         _refuse("needs --evidence", **search.model_dump(exclude_unset=True))
     place = ("local" if ray_address is None else ray_address) if ray else None
     outputs = [path for path in (output, html) if path]
-    job = Job(detector, evidence, threshold, precision, place, workers, search, outputs)
+    job = Job(detector, evidence, threshold, precision, place, workers, search)
     options.check_outputs(outputs, [*(files or ()), *job.folder.iterdir()], evidence)
     if html and not _is_file(html):
         raise InputError(f"{html}: --html needs the name of a file.")
@@ -100,7 +100,7 @@ def detect(
     if files:
         needs_context = evidence is None
         with open_inputs(files, column, skip_bad, encoding, needs_context=needs_context) as records:
-            _detect_all(replace(job, own_files=[*records.paths, *outputs]), records, output, rows)
+            _detect_all(job, records, output, rows)
         return
     record = replace(make_record(answer, question, context, lang), id=1)
     [line] = job.run([record])

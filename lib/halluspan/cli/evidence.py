@@ -32,12 +32,11 @@ def evidence(
 ) -> None:
     """Retrieve evidence for each record, and write it as the record's context."""
     search = options.search_config(planner=planner, model=model, rate=rate, results=results)
-    options.check_outputs(outputs := [output] if output else [], files, source)
+    options.check_outputs([output] if output else [], files, source)
     causes: Counter[str] = Counter()
     found: Counter[bool] = Counter()
     with open_inputs(files, column, skip_bad, encoding) as records:
-        own = [*records.paths, *outputs]
-        retriever = Retriever(source, workers=workers, skip=own, **search.model_dump())
+        retriever = Retriever(source, workers=workers, **dict(search))
 
         def rows() -> Iterator[dict[str, Any]]:
             for result in progress("evidence", retriever.retrieve(records), len(records)):

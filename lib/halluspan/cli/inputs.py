@@ -12,6 +12,7 @@ import typer
 from halluspan.cli.options import option
 from halluspan.data.records import Record
 from halluspan.errors import InputError
+from halluspan.files import stamps
 from halluspan.io.readers import RecordReader, open_reader
 from halluspan.io.table_writers import json_text
 from halluspan.io.writers import record_row, with_columns
@@ -33,8 +34,7 @@ class Inputs:
     """Records that have all been checked. Each iteration streams them from their files again."""
 
     def __init__(self, reader: RecordReader, skip_bad: bool, needs_context: bool = False) -> None:
-        self._reader, self._stamps = reader, _stamps(reader)
-        self.paths = [file.path for file in reader.files]
+        self._reader, self._stamps = reader, [stamps([file.path]) for file in reader.files]
         self.skipped: list[str] = []
         content, self._count = hashlib.sha256(), 0
         for record in reader.records(self.skipped if skip_bad else None, needs_context):
@@ -53,9 +53,9 @@ class Inputs:
         self._check_unchanged()
 
     def _check_unchanged(self) -> None:
-        for name, stamp in _stamps(self._reader).items():
-            if stamp != self._stamps[name]:
-                raise InputError(f"{name}: it changed while it was being read. Run again.")
+        for file, stamp in zip(self._reader.files, self._stamps, strict=True):
+            if stamps([file.path]) != stamp:
+                raise InputError(f"{file.name}: it changed while it was being read. Run again.")
 
 
 @contextmanager
@@ -91,8 +91,3 @@ def parse_columns(options: Sequence[str] | None) -> dict[str, list[str]]:
             raise InputError(f"--column takes FIELD=NAME, as in answer=reply, not {given!r}.")
         columns.setdefault(field, []).append(name)
     return columns
-
-
-def _stamps(reader: RecordReader) -> dict[str, tuple[int, int]]:
-    stats = {file.name: file.path.stat() for file in reader.files}
-    return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}

@@ -11,7 +11,7 @@ import typer
 from halluspan.errors import HalluspanError, InputError
 from halluspan.evidence.config import MODEL, RESULTS, Planner, SearchConfig
 from halluspan.evidence.documents import TEXT_SUFFIXES
-from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES
+from halluspan.evidence.retrieve import ERROR_COLUMN, NAMED_SOURCES, folder_of
 from halluspan.io.writers import refuse_overwrite
 from halluspan.settings import Precision
 
@@ -59,9 +59,8 @@ def check_folder(output: Path, files: Sequence[Path], *names: str) -> None:
 def check_outputs(outputs: Sequence[Path], files: Sequence[Path], source: str | None) -> None:
     """Refuse output files that would replace an input, or that a later run would search."""
     refuse_overwrite(outputs, files)
-    folder = source and source not in NAMED_SOURCES and Path(source).expanduser().resolve()
     for output in outputs:
-        if folder and output.suffix.lower() in TEXT_SUFFIXES and folder in output.resolve().parents:
+        if output.suffix.lower() in TEXT_SUFFIXES and folder_of(source) in output.resolve().parents:
             raise InputError(f"{output}: it is in the folder of documents. Choose another place.")
 
 

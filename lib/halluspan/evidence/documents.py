@@ -1,11 +1,11 @@
-"""The documents in a user's folder, as text. Each format's library is imported on first use."""
+"""The documents in a user's folder, as text. The formats' libraries are imported on first use."""
 
 import csv
 import filecmp
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO, StringIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -32,7 +32,6 @@ ANSWER_COLUMNS = ("answer", "model_output_text", "response", "actual_output", "h
 
 # Terminal colours, padding, and the byte order marks of joined files.
 _NOT_TEXT = regex.compile(r"\x1b\[[\d;]*m|[\x00\x1a\ufeff]")
-_CODE_PAGE = regex.compile(rb"""(?i)<meta[^<>]+charset=["']?+(?!utf)""")
 _TITLE = regex.compile(r"\A\s*# +(.+)")
 _LINK = regex.compile(
     r"!?\[([^\[\]\n]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)|<!--[^<>]*+(?<=--)>"
@@ -45,11 +44,8 @@ _WRAP = regex.compile(
 )
 
 
-def list_files(folder: Path, skip: Sequence[str | Path] = ()) -> tuple[list[Path], list[Path]]:
-    """The files under `folder` that can be read as documents, and the others.
-
-    None is hidden, or has the bytes of a file in `skip`: answers must not be their own evidence.
-    """
+def list_files(folder: Path, skip: Iterable[Path] = ()) -> list[Path]:
+    """None is hidden, or has the bytes of a file in `skip`."""
     files, visited = [], set()
     for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
         if (real := Path(parent).resolve()) in visited:
@@ -58,11 +54,13 @@ def list_files(folder: Path, skip: Sequence[str | Path] = ()) -> tuple[list[Path
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
-    for own in filter(Path.is_file, map(Path, skip)):
+    for own in filter(Path.is_file, skip):
         files = [f for f in files if not (f.is_file() and filecmp.cmp(f, own, shallow=False))]
-    known = (*SUFFIXES, ".doc")  # an old Word file gets a notice of its own
-    readable = {file: file.suffix.lower() in known and file.is_file() for file in files}
-    return [f for f in files if readable[f]], [f for f in files if not readable[f]]
+    return files
+
+
+def is_document(file: Path) -> bool:
+    return file.suffix.lower() in (*SUFFIXES, ".doc") and file.is_file()  # .doc gets a notice
 
 
 def _refuse(error: OSError) -> None:
@@ -95,18 +93,15 @@ def read_documents(
 
 
 def _title_and_text(file: Path, notice: Callable[[str], object]) -> tuple[str, str]:
+    from halluspan.evidence.pdf import read_pdf
+    from halluspan.evidence.webpage import read_page
+
     match file.suffix.lower():
-        case ".html" | ".htm" | ".docx" | ".doc" as suffix:
-            from halluspan.evidence.webpage import read_page
-
-            raw = file.read_bytes()
-            if "doc" in suffix:
-                return read_page(_word_as_html(file, raw))
-            is_utf8 = raw.decode(errors="ignore").encode() == raw
-            return read_page(raw if not is_utf8 and _CODE_PAGE.search(raw) else _decoded(file))
+        case ".html" | ".htm":
+            return read_page(_decoded(file))
+        case ".docx" | ".doc":
+            return read_page(_word_as_html(file))
         case ".pdf":
-            from halluspan.evidence.pdf import read_pdf
-
             return "", _WRAP.sub(" ", _cleaned(read_pdf(file, notice)))
         case ".csv" | ".tsv":
             return "", _csv_as_table(file)
@@ -130,10 +125,10 @@ def _cleaned(text: str) -> str:
     return visible(regex.sub("\r+\n?", "\n", _NOT_TEXT.sub("", text))).text
 
 
-def _word_as_html(file: Path, raw: bytes) -> str:
+def _word_as_html(file: Path) -> str:
     import mammoth
 
-    if "EncryptedPackage".encode("utf-16-le") in raw:
+    if "EncryptedPackage".encode("utf-16-le") in (raw := file.read_bytes()):
         raise InputError(f"{file}: it is encrypted. Save a copy without a password")
     if not raw.startswith(b"PK") and (file.suffix.lower() == ".doc" or raw.startswith(b"\xd0\xcf")):
         raise InputError(f"{file}: it is in Word's old .doc format. Save it as .docx")
@@ -167,6 +162,6 @@ def _json_document(row: Row, place: str) -> Hit:
         if not (bodies := [cells[key] for key in TEXT_KEYS if key in cells]):
             raise InputError(f"no text; put it under one of {', '.join(TEXT_KEYS)}")
         title, url = (str(cells.get(key) or "") for key in ("title", "url"))
-        return Hit(title, context_text(next(filter(None, bodies), "")), url or place)
+        return Hit(title, _cleaned(context_text(next(filter(None, bodies), ""))), url or place)
     except InputError as error:
         raise InputError(f"{row.place}: {error}") from None

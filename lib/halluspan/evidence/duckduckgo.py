@@ -14,8 +14,9 @@ from ddgs.engines.duckduckgo import Duckduckgo
 from ddgs.exceptions import DDGSException
 from ddgs.results import TextResult
 
+from halluspan.data.languages import language_code
 from halluspan.evidence.service import Service, TransientError, status_error
-from halluspan.evidence.source import Hit, primary_language, shortened
+from halluspan.evidence.source import Hit, shortened
 
 REGIONS = {
     "ar": "xa-ar", "ca": "ct-ca", "cs": "cz-cs", "de": "de-de", "en": "us-en", "es": "es-es",
@@ -66,14 +67,14 @@ class DuckDuckGo:
         self, rate: float | None = None, *, url: str | None = None, cache: Path | None = None
     ) -> None:
         self._url = url or Duckduckgo.search_url
-        self._service = Service("duckduckgo", RATE if rate is None else rate, cache=cache)
+        self._service = Service("duckduckgo", rate or RATE, cache=cache)
         self._thread = threading.local()
 
     def search(self, query: str, lang: str, limit: int) -> list[Hit]:
         text = shortened(" ".join(_REDIRECTS.sub(" ", query).split()), LONGEST_QUERY)
         if not text:
             return []
-        asked = {"query": text, "region": REGIONS.get(primary_language(lang), NO_REGION)}
+        asked = {"query": text, "region": REGIONS.get(language_code(lang), NO_REGION)}
         rows = self._service.fetch(self._url, asked, lambda: self._request(**asked))
         return list(dict.fromkeys(Hit(**row) for row in rows))[:limit]
 

@@ -6,7 +6,7 @@ the checksums reveal damage. It is rebuilt when any file's name, size or time di
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -20,10 +20,10 @@ import numpy as np
 from halluspan import text
 from halluspan.errors import InputError
 from halluspan.evidence.cache import write_cached
-from halluspan.evidence.documents import SUFFIXES, list_files, read_documents
+from halluspan.evidence.documents import SUFFIXES, is_document, list_files, read_documents
 from halluspan.evidence.markdown import cut
 from halluspan.evidence.source import Hit
-from halluspan.files import cache_dir, digest, source_digest
+from halluspan.files import cache_dir, digest, source_digest, stamps
 
 log = logging.getLogger(__name__)
 logging.getLogger("bm25s").setLevel(logging.WARNING)
@@ -42,23 +42,22 @@ class _Index(NamedTuple):
 
 
 class Folder:
-    def __init__(self, path: str | Path, skip: Sequence[str | Path] = ()) -> None:
-        self.path, self._skip = Path(path).expanduser().resolve(), skip
-        self._cached = f"evidence/folders/{digest(str(self.path))[:40]}.zip"
+    def __init__(self, path: Path) -> None:
+        self.path, self._cached = path, f"evidence/folders/{digest(str(path))[:40]}.zip"
         self._index = _Index("", [], [], bm25s.BM25())
-        if others := list_files(self.path, skip)[1]:
-            notice = "%s: %d file(s) are not searched, such as %s. Only %s are read."
-            log.warning(notice, path, len(others), others[0].name, ", ".join(SUFFIXES))
-        self.refresh()
 
-    def refresh(self) -> None:
+    def index_without(self, skip: Iterable[Path]) -> None:
         """Take in the files that were added, changed or removed since the last look."""
-        files = list_files(self.path, self._skip)[0]
-        stats = {str(file): file.stat() for file in files}
-        listing = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
+        files = list_files(self.path, skip)
+        documents = list(filter(is_document, files))
+        changes = [file.stat().st_ctime_ns for file in documents]  # a copy can keep its mtime
         rules = source_digest([Path(text.__file__), *Path(__file__).parent.glob("*.py")])
-        if (state := digest(bm25s.__version__, rules, listing)) != self._index.state:
-            self._index = self._load(state) or self._build(state, files)
+        state = digest(bm25s.__version__, rules, stamps(documents), changes)
+        if state != self._index.state:
+            if others := [file.name for file in files if not is_document(file)]:
+                notice = "%s: %d file(s) are not searched, such as %s. Only %s are read."
+                log.warning(notice, self.path, len(others), others[0], ", ".join(SUFFIXES))
+            self._index = self._load(state) or self._build(state, documents)
             for notice in self._index.notices:
                 log.warning("%s", notice)
         if not self._index.hits:

@@ -72,7 +72,7 @@ class LlmPlanner:
         # OpenAI's newer models refuse the older name, and some other servers know no other.
         self._limit = "max_completion_tokens" if self._url == OPENAI_URL else "max_tokens"
         self._model, self._unsent = model, ""
-        self._service = Service("llm", RATE if rate is None else rate)
+        self._service = Service("llm", rate or RATE)
         self.used: list[Usage] = []
 
     def plan(self, record: Record) -> Plan:

@@ -29,8 +29,8 @@ def read_pdf(file: Path, notice: Callable[[str], object]) -> str:
         raise InputError(f"{file}: it is scanned. Run OCR on it")
     if scanned:
         notice(f"{file}: {scanned} of {len(texts)} pages are scanned. Run OCR to search them.")
-    # U+0002 is a hyphen at a line's end. A line that goes on in lower case was wrapped.
-    return regex.sub(r"\r\n(?: |(?=\p{Ll}))", " ", "\r\n".join(texts).replace("\x02", ""))
+    # A line that goes on in lower case was wrapped.
+    return regex.sub(r"\r\n(?: |(?=\p{Ll}))", " ", "\r\n".join(texts))
 
 
 def _text(page: pdfium.PdfTextPage) -> str:

@@ -6,10 +6,10 @@ requests fails is reported as failed: partial evidence would pass for complete.
 
 import logging
 import os
-import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,22 +45,17 @@ class Retrieved:
 class Retriever:
     """Evidence from one of the NAMED_SOURCES, a folder or your own `Source`.
 
-    `options` are the fields of `SearchConfig`. A folder is searched without the files in `skip`.
+    `options` are the fields of `SearchConfig`.
     """
 
     def __init__(
-        self,
-        source: str | Path | Source,
-        *,
-        workers: int = WORKERS,
-        skip: Sequence[str | Path] = (),
-        **options: object,
+        self, source: str | Path | Source, *, workers: int = WORKERS, **options: object
     ) -> None:
         if workers < 1:
             raise InputError(f"workers must be at least 1, not {workers}")
         search = SearchConfig.parse(options, "Retriever")
         self._name, self._workers, self._results, self._llm = source, workers, search.results, None
-        self._source = None if source in LOOKED_UP else _open(source, search.rate, skip)
+        self._source = None if source in LOOKED_UP else _open(source, search.rate)
         self.query_writer = None if self._source is None else "rules"
         """Or else the name of the LLM."""
         if self._source is None or search.planner == "rules":
@@ -86,8 +81,6 @@ class Retriever:
         """One result per record, in order. A wrong key or an empty quota raises at once."""
         if self._source is None:
             return map(self._look_up, records)
-        if refresh := getattr(self._source, "refresh", None):
-            refresh()
         return self._search_all(self._source, records)
 
     def _look_up(self, record: Record) -> Retrieved:
@@ -101,30 +94,20 @@ class Retriever:
         return Retrieved(replace(with_hits(record, ()), context=context))
 
     def _search_all(self, source: Source, records: Iterable[Record]) -> Iterator[Retrieved]:
-        stopped = threading.Event()
-        causes: list[Exception] = []
-
-        def work(record: Record) -> Retrieved:
-            try:
-                return self._search(source, record)
-            except Exception as error:
-                causes.append(error)
-                stopped.set()
-                raise
-
+        stopped: Future[None] = Future()
         pool = ThreadPoolExecutor(self._workers, initializer=STOPPED.set, initargs=(stopped,))
         pending: deque[Future[Retrieved]] = deque()
         try:
-            for record in records:
-                pending.append(pool.submit(work, record))
+            for number, record in enumerate(records):
+                if not number and (index := getattr(source, "index_without", None)):
+                    index(getattr(record.extra, "files", ()))  # answers would confirm themselves
+                pending.append(pool.submit(self._search, source, record))
                 while pending and (pending[0].done() or len(pending) >= LOOK_AHEAD * self._workers):
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        except CancelledError:
-            raise causes[0] from None
         finally:
-            stopped.set()
+            stopped.cancel()
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _search(self, source: Source, record: Record) -> Retrieved:
@@ -134,11 +117,22 @@ class Retriever:
             found = [source.search(query, record.lang, self._results) for query in plan.queries]
         except (RetrievalError, TimeoutError, ConnectionError) as error:
             return Retrieved(record, plan.claims, plan.queries, error=str(error) or repr(error))
+        except Exception as error:
+            with suppress(InvalidStateError):
+                STOPPED.get().set_exception(error)
+            raise
         hits = tuple(dict.fromkeys(hit for some in found for hit in some))
         return Retrieved(with_hits(record, hits), plan.claims, plan.queries, hits)
 
 
-def _open(source: str | Path | Source, rate: float | None, skip: Sequence[str | Path]) -> Source:
+def folder_of(source: object) -> Path | None:
+    """The folder of documents that `source` names, if it is one."""
+    if not isinstance(source, str | Path) or source in ("", *NAMED_SOURCES):
+        return None
+    return folder.resolve() if (folder := Path(source).expanduser()).is_dir() else None
+
+
+def _open(source: str | Path | Source, rate: float | None) -> Source:
     if source == "duckduckgo":
         from halluspan.evidence.duckduckgo import DuckDuckGo
 
@@ -149,10 +143,10 @@ def _open(source: str | Path | Source, rate: float | None, skip: Sequence[str | 
         return Wikipedia(rate)
     if isinstance(source, Source):
         return source
-    if isinstance(source, str | Path) and source != "" and Path(source).expanduser().is_dir():
+    if folder := folder_of(source):
         from halluspan.evidence.folder import Folder
 
-        return Folder(source, skip)
+        return Folder(folder)
     raise InputError(
         f"{str(source)!r} is not a source: name {', '.join(NAMED_SOURCES)} or a folder of documents"
     )

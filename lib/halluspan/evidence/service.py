@@ -9,7 +9,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -18,7 +18,6 @@ from weakref import WeakValueDictionary
 
 import urllib3
 
-from halluspan.errors import InputError
 from halluspan.evidence.cache import cached
 from halluspan.evidence.source import RetrievalError
 from halluspan.files import cache_dir, digest
@@ -33,8 +32,8 @@ LONGEST_BLOCK = 90 * 60.0  # DuckDuckGo's are reported to last up to an hour
 SLOWEST = 30.0  # seconds between requests
 RECOVERY = 0.999  # of the time between requests, at each good reply after a block
 
-STOPPED: ContextVar[threading.Event] = ContextVar("STOPPED")
-"""Set by the owner of a worker thread, to end that thread's waiting when the run stops."""
+STOPPED: ContextVar[Future[None]] = ContextVar("STOPPED")
+"""What stopped a worker thread's run. It is raised in place of any further waiting."""
 
 
 class TransientError(RetrievalError):
@@ -62,8 +61,6 @@ class Service:
     def __init__(
         self, name: str, rate: float, *, serial: bool = False, cache: Path | None = None
     ) -> None:
-        if not rate > 0:
-            raise InputError(f"rate must be above 0 requests a second, not {rate}")
         self.name, self._cache = name, cache or cache_dir()
         self._interval = self._shortest_interval = 1 / rate
         self._slots = threading.Semaphore(1 if serial else 2**30)
@@ -145,5 +142,5 @@ class Service:
 
 
 def _sleep(seconds: float) -> None:
-    if STOPPED.get(threading.Event()).wait(seconds):
-        raise CancelledError
+    with suppress(TimeoutError):
+        STOPPED.get(Future()).result(seconds)

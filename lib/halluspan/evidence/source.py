@@ -57,8 +57,3 @@ def shortened(query: str, length: int) -> str:
         return query
     space = query.rfind(" ", length // 2, length + 1)
     return query[: space if space > 0 else length]
-
-
-def primary_language(lang: str) -> str:
-    """`zh` for `zh-Hans` and `ZH_cn`."""
-    return lang.replace("_", "-").partition("-")[0].lower()

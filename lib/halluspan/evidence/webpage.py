@@ -34,8 +34,8 @@ _PLAIN = Markdown(
 )
 
 
-def read_page(html: str | bytes) -> tuple[str, str]:
-    """The page's title and its text. Bytes are read in the code page that they declare."""
+def read_page(html: str) -> tuple[str, str]:
+    """The page's title and its text."""
     page = parse(html)
     title = "".join(element.text for element in page.select("title:not(svg *)")[:1])
     root = page.select_one("main:not([hidden]), [role=main]") or page.select("body, frameset")[0]

@@ -8,7 +8,6 @@ import logging
 import os
 from functools import lru_cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin
 
@@ -16,9 +15,10 @@ import regex
 import requests
 import rjieba
 
+from halluspan.data.languages import language_code
 from halluspan.data.records import NO_LANGUAGE
 from halluspan.evidence.service import Service, TransientError, status_error
-from halluspan.evidence.source import Hit, RetrievalError, primary_language, shortened
+from halluspan.evidence.source import Hit, RetrievalError, shortened
 from halluspan.features.passages import Passages
 
 log = logging.getLogger(__name__)
@@ -38,23 +38,19 @@ _HEADING = regex.compile(r"^=+ .* =+$", regex.MULTILINE)
 
 
 class Wikipedia:
-    def __init__(
-        self, rate: float | None = None, *, url: str | None = None, cache: Path | None = None
-    ) -> None:
+    def __init__(self, rate: float | None = None) -> None:
         contact = quote(os.environ.get("HALLUSPAN_CONTACT", "").strip(), safe=" @:/+?=&#;")
-        if rate is None and not contact:
+        if not (rate or contact):
             log.warning("Wikipedia allows 10 requests a minute. For 200, %s.", _ADVICE)
-        if rate is None:
-            rate = RATE if contact else ANONYMOUS_RATE
-        self._url = url or URL
-        self._service = Service("wikipedia", rate, serial=True, cache=cache)
+        rate = rate or (RATE if contact else ANONYMOUS_RATE)
+        self._service = Service("wikipedia", rate, serial=True)
         self._agent = f"halluspan/{version('halluspan')}" + (f" ({contact})" if contact else "")
 
     def search(self, query: str, lang: str, limit: int) -> list[Hit]:
-        code = "en" if lang in ("", NO_LANGUAGE) else primary_language(lang)
+        code = "en" if lang in ("", NO_LANGUAGE) else language_code(lang)
         if not regex.fullmatch("[a-z]{2,3}", code):
             raise RetrievalError(f"wikipedia: {lang!r} is not a language code such as 'en'")
-        api, spaced, script = self._url.replace("{lang}", code), query, {}
+        api, spaced, script = URL.replace("{lang}", code), query, {}
         if code == "zh":  # unsegmented, a whole clause would have to match as one word
             spaced = _HAN.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", query)
             script = {"variant": _chinese_variant(query, lang)}

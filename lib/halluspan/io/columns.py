@@ -41,10 +41,11 @@ def _present(names: tuple[str, ...], header: tuple[str, ...]) -> list[str]:
 
 
 class Extra(dict[str, Any]):
-    """A record's other columns, with the whole row as it was given, and the file that held it."""
+    """A record's other columns, with the whole row as it was given."""
 
     given: dict[str, Any]
-    file: Path | None
+    files: list[Path]
+    """All that were read with it. None of them is evidence for it."""
 
 
 class Columns:

@@ -77,7 +77,7 @@ class RecordReader:
         self, files: list[InputFile], items: Any, columns: Columns, labelled: bool
     ) -> None:
         self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
-        self._notice = cache(log.warning)
+        self._notice, self._paths = cache(log.warning), [file.path for file in files]
 
     def records(self, skipped: list[str] | None, needs_context: bool = False) -> Iterator[Record]:
         places: dict[str, str] = {}
@@ -140,7 +140,7 @@ class RecordReader:
         else:
             fields = find_fields(cells := cells_of(row), self._columns)
             extra = Extra({name: cell for name, cell in cells.items() if name not in fields.used})
-            extra.given, extra.file = cells, row.file
+            extra.given, extra.files = cells, self._paths
         if "answer" not in (values := fields.values):
             raise InputError(self._columns.missing("answer", cells | dict.fromkeys(fields.unused)))
         record = make_record(*map(values.get, ("answer", "question", "context", "lang")))
