@@ -39,7 +39,6 @@ class Row(NamedTuple):
     place: str
     cells: Any = None
     fault: str | None = None
-    file: Path | None = None
 
 
 @dataclass

@@ -30,7 +30,7 @@ def file_rows(source: InputFile, columns: Columns, needed: str) -> Iterator[Row]
         rows = table_rows(source, columns, needed)
     for row in rows:
         if isinstance(row.cells, dict):
-            row = restored(Row(row.place, source.partition | row.cells, row.fault, source.path))
+            row = restored(Row(row.place, source.partition | row.cells, row.fault))
         yield row
 
 
