@@ -155,7 +155,7 @@ class _Connection(H11Protocol):
 
 
 class Server:
-    def __init__(self, job: Job, limits: Limits, columns: Mapping[str, str]) -> None:
+    def __init__(self, job: Job, limits: Limits, columns: Mapping[str, Any]) -> None:
         self._job, self._limits, self._columns = job, limits, Columns(columns).chosen
         self._loaded, self._unanswered = False, 0
         self._lanes = [Lane()]
@@ -262,7 +262,7 @@ class Server:
             raise HTTPException(408, cause, {"Connection": "close"}) from None
         return await asyncio.to_thread(_decoded, bytes(body))
 
-    def _records(self, rows: list[Any], columns: Mapping[str, str]) -> list[Record]:
+    def _records(self, rows: list[Any], columns: Mapping[str, Any]) -> list[Record]:
         _limit(len(rows), self._limits.records, "records")
         for number, row in enumerate(rows, 1):
             if not isinstance(row, dict):  # the reader would take a string for a file's name

@@ -1,10 +1,13 @@
 """Whatever the answering model was shown is evidence, and nothing else is."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from halluspan.errors import InputError
 from halluspan.io.readers import make_record, read_records
@@ -187,3 +190,26 @@ def test_two_columns_of_one_name_and_two_chosen_columns(tmp_path):
 def test_an_object_that_is_no_text_is_refused():
     with pytest.raises(InputError, match="the context must be text"):
         make_record(A, context=[FACT, object()])
+
+
+def objects(values):
+    return st.dictionaries(st.sampled_from(KEYS.split()), values, max_size=4)
+
+
+KEYS = "answer response context messages input inputs outputs output role type content text source"
+KEYS += " data kwargs id parts results metadata system tools_called actual_output user_input"
+WORDS = f"user assistant tool document text image tool_result [] {{}} [1] {FACT}".split(maxsplit=9)
+VALUES = st.recursive(
+    st.sampled_from([*WORDS, "", None, 1, 0.5, True]),
+    lambda inner: st.lists(inner, max_size=3) | objects(inner) | objects(inner).map(json.dumps),
+    max_leaves=8,
+)
+
+
+@given(objects(VALUES), VALUES, st.sampled_from(["user", "assistant", "tool"]))
+def test_odd_shapes_never_crash(columns, value, role):
+    with suppress(InputError):
+        record = chat(
+            value if isinstance(value, dict) else {"role": role, "content": value}, **columns
+        )
+        assert isinstance(record.question + record.answer + record.context, str)

@@ -37,7 +37,7 @@ def messages(value: Any) -> list[Message]:
         return []
     role = re.sub("message.*", "", str(value.get("role") or value.get("type")).lower())
     if not value.get("role") and role not in _ROLES:  # an item of OpenAI's Responses API
-        return [Message("tool", value)] * (bool(value.get("type")) and _is_result(role, value))
+        return [Message("tool", value)] if value.get("type") and _is_result(role, value) else []
     found = [Message("tool", value[key]) for key in _RETRIEVED if value.get(key)]
     found += tool_results(value.get("tools_called") or value.get("toolsCalled"))
     content = value.get("parts") or value.get("content")

@@ -155,8 +155,8 @@ def _unnested(row: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in row.items():
         inner = parsed(value) if folded(name) in ("inputs", "outputs") else None
-        is_nested = isinstance(inner, dict) and not inner.get("role")
-        flat |= (
-            {f"{name}.{key}": item for key, item in inner.items()} if is_nested else {name: value}
-        )
+        if isinstance(inner, dict) and not inner.get("role"):
+            flat |= {f"{name}.{key}": item for key, item in inner.items()}
+        else:
+            flat[name] = value
     return flat

@@ -23,8 +23,8 @@ def parse_labels(values: dict[str, Any], length: int | None) -> Labels | None:
             raise InputError(f"the label {shown([start, end])} is outside the answer{size}")
     if soft is None:
         return None if hard is None else Labels.from_hard(hard)
-    soft = tuple(SoftSpan(*span) for span in soft)
-    return Labels.from_soft(soft) if hard is None else Labels(tuple(hard), soft)
+    spans = tuple(SoftSpan(*span) for span in soft)
+    return Labels.from_soft(spans) if hard is None else Labels(tuple(hard), spans)
 
 
 def _spans(

@@ -13,7 +13,7 @@ _QUESTION = "question|query|frage|pregunta|domanda|fråga|kysymys|otázka|galder
 _LABELLED = re.compile(rf"(?im)(?<!/)(?:{_QUESTION}|^Q)[* ]*+[:：>][*\s]*+(.+?(?:[?？؟]|$|(?=</)))")
 _TYPED = re.compile(r"[^\n:：\d]{0,200}|[^\n:：.。]{0,300}\W*+")
 """What a person types to ask for something: a short line with no figures, or one sentence."""
-_LAYOUT = re.compile(r"(?im)</?[\w-]+>|^#+ [^\d\n]{0,30}$|^\W*\d+[.)] |\d+ (?=word|sentence)")
+_LAYOUT = re.compile(r"(?im)</?[\w-]+>|^#+ [^\d\n]{0,30}$|^ *\d+[.)] |\d{1,4} (?=word|sentence)")
 _ASKS = re.compile(r"[?？؟:：]\**+$")
 _INSTRUCTS = re.compile(
     rf"(?i){_QUESTION}|[ck]ontext|ass?ist[ae]n|avustaja|laguntzaile|助手|助理|مساعد|دستیار|सहायक"

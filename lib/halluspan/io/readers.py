@@ -24,6 +24,7 @@ from halluspan.io.passages import context_text
 from halluspan.io.rows import file_rows, is_frame, memory_rows
 from halluspan.io.values import as_text, plain
 
+_MEASURED = "among the benchmark's 14: it runs, but its accuracy is not measured."
 _CHOOSE = "To read a column as the context, give --column context=NAME."
 
 log = logging.getLogger(__name__)
@@ -101,21 +102,14 @@ class RecordReader:
                 continue
             places[key], has_context = row.place, has_context or bool(record.context)
             header = header or (None if isinstance(row.cells, Record) else row)
-            unmet = {
-                name: field for name, field in unmet.items() if not present([name], fields.used)
-            }
+            unmet = {name: unmet[name] for name in unmet if not present([name], fields.used)}
             unused |= dict.fromkeys(fields.unused if len(unused) < 100 else ())
             if record.lang not in (*LANGUAGES, NO_LANGUAGE):
-                cause = "it runs, but its accuracy is not measured"
-                self._notice(
-                    f"Language {shown(record.lang)} is not among the benchmark's 14: {cause}."
-                )
+                self._notice(f"Language {shown(record.lang)} is not {_MEASURED}")
             yield record
-        for name, field in unmet.items():  # a misspelt optional column would pass for absent
-            if header:
-                raise InputError(
-                    f"{header.place}: {self._columns.missing(field, header.cells, name)}"
-                )
+        if unmet and header:  # a misspelt optional column would otherwise pass for absent
+            name, field = unmet.popitem()
+            raise InputError(f"{header.place}: {self._columns.missing(field, header.cells, name)}")
         if needs_context and places and (self.files or is_frame(self._items)):
             spare = [n for n in unused if folded(n).endswith(("context", "contexts", "evidence"))]
             if not has_context:
@@ -156,7 +150,10 @@ class RecordReader:
         with suppress(InputError):  # the real pass reports it, in its turn
             for row in () if isinstance(self._items, Iterator) else self._rows():
                 with suppress(InputError):
-                    ids.add(id_key(self._record(row)[0].id))
+                    is_record = isinstance(row.cells, Record)
+                    cells = {"id": row.cells.id} if is_record else cells_of(row)
+                    cells |= self._columns.nested(cells)
+                    ids.add(id_key(parse_id(cells.get(self._columns.match(cells).get("id", "id")))))
         return ids
 
 

@@ -31,21 +31,20 @@ def write_table(rows: Iterable[dict[str, Any]], file: IO[bytes], kind: str) -> N
     with tempfile.TemporaryFile() as spool:
         for row in rows:
             row = json.loads(json_text(row))
-            if changed := {
-                n: escape(c) for n, c in row.items() if isinstance(c, str) and unsafe(c)
-            }:
+            changed = {n: escape(c) for n, c in row.items() if isinstance(c, str) and unsafe(c)}
+            if changed:
                 row |= changed | {MARKER: json_text(list(changed))}
             found |= dict.fromkeys(row)
             spool.write(json.dumps(row).encode() + b"\n")
         names = sorted(found, key=lambda name: name == MARKER)
         if kind == ".parquet":
-            return _write_parquet(spool, names, file)
-        writer = csv.writer(
-            codecs.getwriter("utf-8")(file), "excel-tab" if kind == ".tsv" else "excel"
-        )
-        writer.writerows([[escape(name) if unsafe(name) else name for name in names]] * bool(names))
-        for batch in _batches(spool):
-            writer.writerows([_cell(row.get(name)) for name in names] for row in batch)
+            _write_parquet(spool, names, file)
+        elif names:
+            delimiter = "\t" if kind == ".tsv" else ","
+            writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=delimiter)
+            writer.writerow(escape(name) if unsafe(name) else name for name in names)
+            for batch in _batches(spool):
+                writer.writerows([_cell(row.get(name)) for name in names] for row in batch)
 
 
 def _write_parquet(spool: IO[bytes], names: list[str], file: IO[bytes]) -> None:
@@ -66,9 +65,7 @@ def _write_parquet(spool: IO[bytes], names: list[str], file: IO[bytes]) -> None:
         return None if "struct<>" in str(kind) else kind  # Parquet has no empty struct
 
     types = {name: shared_type(name) for name in names}
-    schema = pa.schema(
-        [(spelled_out(n), pa.string() if t is None else t) for n, t in types.items()]
-    )
+    schema = pa.schema((spelled_out(n), pa.string() if t is None else t) for n, t in types.items())
     with pq.ParquetWriter(file, schema) as writer:
         for rows in _batches(spool):
             cells = [

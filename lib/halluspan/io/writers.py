@@ -22,7 +22,8 @@ def write_rows(rows: Iterable[dict[str, Any]], path: Path | None) -> None:
     """The extension picks the format, and `.gz` packs it. None or "-" is standard output."""
     path = Path(path or STDIN)
     if str(path) == STDIN and not hasattr(sys.stdout, "buffer"):  # as in a notebook
-        return sys.stdout.writelines(json_text(row) + "\n" for row in rows)
+        sys.stdout.writelines(json_text(row) + "\n" for row in rows)
+        return
     with _opened(path) as file:
         if suffix(path) in (".csv", ".tsv", ".parquet"):
             return write_table(rows, file, suffix(path))
