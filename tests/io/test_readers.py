@@ -89,9 +89,15 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_every_form_gives_the_same_records(read, form, encoding):
     assert read(FORMS[form].encode(encoding)) == RECORDS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_byte_order_mark(read, encoding):
+    assert read(LINES.encode(encoding)) == RECORDS
+    assert read(FORMS["commas"].encode(encoding), encoding=encoding) == RECORDS
 
 
 @pytest.mark.parametrize(

@@ -102,8 +102,6 @@ class InputFile:
             raise InputError(f"{self.name}: this is no text file, but {guess['mime_type']}")
         if guess["confidence"] < SURE:
             raise InputError(f"{self.name}: it is not UTF-8, and its encoding is unsure. {_ADVICE}")
-        if name.startswith("utf-16-"):  # it mistakes the byte order of a table with few spaces
-            return "utf-16-be" if sample[::2].count(0) > sample[1::2].count(0) else "utf-16-le"
         if not name.startswith("utf"):
             seen = b" ".join(w for w in sample.split() if not w.isascii()).decode(name, "replace")
             self.notice(f"{self.name}: read as {name}, as in {seen[:40]!r}. Wrong? {_ADVICE}.")
