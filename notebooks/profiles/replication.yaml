@@ -42,5 +42,4 @@ runs:
     like: paper-smollm2-1.7b
     keep_predictions: true
     checks: {fp32: 32}
-    checks: {fp32: 48}
     changes: {evidence: none}
