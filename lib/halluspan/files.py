@@ -45,14 +45,14 @@ def cache_dir() -> Path:
     else:
         root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halluspan"
     for name in _CACHES:
-        make_private(root / name)
+        _make_private(root / name)
     with suppress(OSError):
         if all(path.name in (*_CACHES, "data") for path in root.iterdir()):
-            make_private(root)
+            _make_private(root)
     return root
 
 
-def make_private(path: Path) -> None:
+def _make_private(path: Path) -> None:
     """Close a file or folder to other users, if it exists and its file system has modes."""
     with suppress(OSError):
         if (mode := path.stat().st_mode) & 0o077:

@@ -69,5 +69,5 @@ def stop_for(causes: Counter[str], total: int, outcome: str) -> None:
     for cause, count in causes.most_common(5):
         logging.getLogger(__name__).warning("%d failed: %s", count, cause)
     if causes:
-        count = f"{causes.total()} of {total} records"
-        raise HalluspanError(f"{count} have a cause in {ERROR_COLUMN}, and {outcome}")
+        share = f"{causes.total()} of {total} records"
+        raise HalluspanError(f"{share} have a cause in {ERROR_COLUMN}, and {outcome}")

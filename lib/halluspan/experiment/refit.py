@@ -60,7 +60,8 @@ def calibrate_detector(
     predictions = progress("answers", old.predict(labelled), len(labelled))
     held_out = [HeldOut(example.record, raw, "given", 1) for example, raw, _ in predictions]
 
-    decoder, refits = old.probe.decoder, {}
+    decoder = old.probe.decoder
+    refits: dict[int, Decoder] = {}
     folds = GroupKFold(min(FOLDS, len(set(groups))), shuffle=True, random_state=0)
     for kept, left in folds.split(groups, groups=groups):
         refits |= dict.fromkeys(left, _refit([held_out[i] for i in kept], decoder, false_alarms))
