@@ -159,7 +159,7 @@ def detect(tiny_grounded, tmp_path):
         (tmp_path / "in.json").write_bytes(encoded(body))
         job = Job(tiny_grounded, threshold=0.01, precision="fp32")
         done = job.run(read_records(tmp_path / "in.json"))
-        return [json.loads(json_text(line)) for _, line in done]
+        return [json.loads(json_text(line)) for line in done]
 
     return detect
 

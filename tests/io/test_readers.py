@@ -469,3 +469,13 @@ def test_damage_never_crashes(tmp_path_factory, form, position, noise, cut):
         assert len(list(read_records(path))) <= len(ROWS) + 1
     except InputError as error:
         assert str(error).startswith(str(path))
+
+
+@pytest.mark.parametrize(
+    ("cell", "spans"),
+    [("((0, 1), (2, 3))", ((0, 1), (2, 3))), ("[(0, 1)]", ((0, 1),)), ("()", ()), ("None", None)],
+)
+def test_labels_are_read_as_pandas_saves_tuples(tmp_path, cell, spans):
+    (path := tmp_path / "a.csv").write_text(f'answer,hard_labels\nabcd,"{cell}"\n')
+    (record,) = read_records(path)
+    assert (record.labels and record.labels.hard) == spans

@@ -16,6 +16,7 @@ from halluspan.bench import timing
 from halluspan.data.records import Record
 from halluspan.datasets.sample import load_sample
 from halluspan.detector import Detector
+from halluspan.result import Result
 
 PEER_TOKENIZER = "openai-community/gpt2"
 """Like the peer's own, a byte-level BPE of 50,000 English pieces."""
@@ -48,7 +49,8 @@ def measure(
     from tokenizers import Tokenizer
 
     extractor, device, count = detector.extractor, detector.extractor.device, len(records)
-    folder, found = extractor.checkpoint.folder, []
+    folder = extractor.checkpoint.folder
+    found: list[Result] = []
     tokenizer = tokenizer or Tokenizer.from_file(hf_hub_download(PEER_TOKENIZER, "tokenizer.json"))
     windows = {id(r): [window.ids for window in extractor.prepare(r).windows] for r in records}
 

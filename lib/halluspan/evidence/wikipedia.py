@@ -77,7 +77,12 @@ class Wikipedia:
         return self._service.fetch(api, query, lambda: self._request(api, query))["query"]
 
     def _request(self, api: str, query: dict[str, Any]) -> dict[str, Any]:
-        fixed: dict[str, Any] = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
+        fixed: dict[str, Any] = {
+            "action": "query",
+            "format": "json",
+            "formatversion": 2,
+            "maxlag": 5,
+        }
         agent = {"User-Agent": self._agent}
         try:
             got = requests.get(api, fixed | query, headers=agent, timeout=TIMEOUT)

@@ -1,11 +1,12 @@
 """Read `hard_labels` and `soft_labels`, and check them against their text."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from halluspan.data.records import Labels, SoftSpan
 from halluspan.errors import InputError, shown
-from halluspan.io.values import LONGEST, by_row, parsed
+from halluspan.io.values import LONGEST, by_row, literal
 
 NO_LABELS = "it has neither hard_labels nor soft_labels. Write [] for an answer without spans"
 _SOFT = ("start", "end", "prob")
@@ -30,7 +31,10 @@ def parse_labels(values: dict[str, Any], length: int | None) -> Labels | None:
 def _spans(
     column: str, values: dict[str, Any], keys: tuple[str, ...]
 ) -> list[tuple[Any, ...]] | None:
-    if (value := by_row(parsed(values.get(column)))) is None or not str(value).strip():
+    if isinstance(value := values.get(column), str):
+        with suppress(InputError):
+            value = literal(value)
+    if (value := by_row(value)) is None or not str(value).strip():
         return None
     wrong = f"{column} must look like {_FORMS[len(keys)]}"
     if not isinstance(value, list):

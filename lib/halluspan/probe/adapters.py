@@ -41,7 +41,7 @@ def attach(config: AdapterConfig, model: nn.Module, start: Factors = _NO_CHANGE)
 
 def factors(model: nn.Module) -> Factors:
     """`NAME.up` and `NAME.down` for each adapted layer; their product is its change."""
-    found = {}
+    found: Factors = {}
     for name, layer in model.named_modules():
         if isinstance(layer, Adapted):
             found |= {f"{name}.down": layer.down, f"{name}.up": layer.up * SCALE}
