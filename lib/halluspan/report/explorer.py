@@ -24,7 +24,7 @@ _CELL = 'style="width:50%;text-align:start;vertical-align:top"'
 # A reopened notebook has lost its widgets. The picture then shows in place of Jupyter's error.
 _STILL = """<style>
 .jp-OutputArea:has(.explorer-live) .explorer-still,
-.jp-OutputArea:has(.explorer-still):not(:has(.explorer-live)) [data-mime-type*="widget-view"]
+.jp-OutputArea:has(.explorer-still):not(:has(.explorer-live)) .jupyter-widgets
 {display:none}</style>
 <img class="explorer-still" alt="The explorer" src="data:image/png;base64,%s">"""
 
