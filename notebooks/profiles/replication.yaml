@@ -35,11 +35,10 @@ runs:
   paper-smollm2-1.7b:
     like: paper-smollm2-360m
     keep_predictions: true
-    checks: {fp32: 32}
+    checks: {fp32: 64}
     changes:
       features: {backbone: HuggingFaceTB/SmolLM2-1.7B-Instruct}
   paper-smollm2-1.7b-no-context:
     like: paper-smollm2-1.7b
     keep_predictions: true
-    checks: {fp32: 32}
     changes: {evidence: none}
