@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from halluspan.data.records import GROUP_COLUMN, Labels, Record, Split
-from halluspan.datasets.contrast import WRONG_SPANS
 from halluspan.datasets.download import PINNED, pinned_file
+from halluspan.datasets.wrong_spans import WRONG_SPANS
 from halluspan.files import digest, read_json
 
 KINDS = {0: "contradicted", 1: "unsupported", 2: None}

@@ -14,6 +14,7 @@ SOURCES_COLUMN = "evidence_sources"
 """The file or address of each block of a context that was retrieved."""
 
 Split = Literal["train", "test"]
+SpanKind = Literal["contradicted", "unsupported"]
 
 
 class SoftSpan(NamedTuple):
@@ -35,12 +36,13 @@ class Span:
     probability: float
     """The mean over its characters."""
     evidence: str | None = None
-    """The sentence or row of the context that bears on the span, whether it agrees or not."""
+    """The sentence or row of the context that contradicts the span. An unsupported span has none.
+    Where `kind` is None, it is the nearest one, whether that agrees or not."""
     evidence_start: int | None = None
     """Where that starts in the record's context."""
     evidence_end: int | None = None
     """Where it ends."""
-    kind: Literal["contradicted", "unsupported"] | None = None
+    kind: SpanKind | None = None
     """None from a detector that cannot tell."""
     source: str | None = None
     """The file or address of the evidence, if halluspan retrieved it."""

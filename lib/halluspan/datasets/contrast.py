@@ -14,12 +14,11 @@ from typing import Any
 
 from halluspan.data.records import GROUP_COLUMN, Labels, Record, Split
 from halluspan.datasets.sample import BUNDLED
+from halluspan.datasets.wrong_spans import WRONG_SPANS
 from halluspan.text import sentence_spans, words
 
 HELD_OUT_EVERY = 5
 """Every fifth line of a file is never trained on, so new cases go at its end."""
-WRONG_SPANS = "wrong_spans"
-"""The column that says why each labelled span is wrong, in the datasets that know."""
 SLOT = re.compile(r"⟦(\d+)\|([^|⟦⟧]*)\|([^|⟦⟧]*)⟧")
 
 
@@ -33,6 +32,8 @@ class Case:
     answer: str
     kinds: tuple[str, ...] = ()
     """What kind of error each slot makes, in the order of their numbers; not all cases say."""
+    deciding: str = ""
+    """The slot of the context that says otherwise, where the answer's words do not show which."""
 
     @property
     def slots(self) -> list[int]:
@@ -57,9 +58,10 @@ class Case:
         otherwise. In the others they have traded places."""
         a, b = set(words(slot[2])), set(words(slot[3]))
 
-        def agreement(other: re.Match[str]) -> int:
+        def agreement(other: re.Match[str]) -> tuple[bool, int]:
             first, second = set(words(other[2])), set(words(other[3]))
-            return len(a & first) + len(b & second) - len(a & second) - len(b & first)
+            shared = len(a & first) + len(b & second) - len(a & second) - len(b & first)
+            return other[0] == self.deciding, shared
 
         places = (other for other in SLOT.finditer(self.context) if other[1] == slot[1])
         start, end = _place(max(places, key=agreement), sides)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from halluspan.data.records import GROUP_COLUMN, Labels, Record, Split
-from halluspan.datasets.contrast import WRONG_SPANS
 from halluspan.datasets.download import PINNED, data_root, pinned_file
+from halluspan.datasets.wrong_spans import WRONG_SPANS
 from halluspan.errors import InputError
 
 Task = Literal["qa", "summary", "data2txt"]

@@ -43,7 +43,8 @@ def _script(name: str) -> Loader:
 
     def load(split: Split) -> list[Record]:
         module = ModuleType(name)
-        SourceFileLoader(name, str(shipped("data/scripts") / f"{name}.py")).exec_module(module)
+        module.__file__ = str(shipped("data/scripts") / f"{name}.py")
+        SourceFileLoader(name, module.__file__).exec_module(module)
         return module.load(split)
 
     return load
@@ -63,6 +64,9 @@ DATASETS = {
     "ragtruth": Dataset(load_ragtruth, "RAGTruth, question answering"),
     "ragtruth-data2txt": Dataset(partial(load_ragtruth, task="data2txt"), "RAGTruth, data to text"),
     "vitaminc": Dataset(_script("vitaminc"), "VitaminC", "VitaminC's spans come from a word diff."),
+    "ragtruth-all": Dataset(_script("ragtruth_all"), "RAGTruth, every training answer"),
+    "summedits": Dataset(_script("summedits"), "SummEdits", "Its spans come from a word diff."),
+    "quintd": Dataset(_script("quintd"), "QUINTD", "QUINTD's spans were labelled by GPT-4."),
     "corrected": Dataset(_script("corrected"), "Corrected twins", _WRITTEN),
     "contrast": _own(load_contrast, "Contrast cases"),
     "brief": _own(partial(load_contrast, name="brief"), "Brief contrast cases"),
@@ -70,6 +74,12 @@ DATASETS = {
     "swaps": _own(partial(load_contrast, name="swaps"), "Cases with swapped roles"),
     "additions": _own(partial(load_contrast, name="additions"), "Cases with added claims"),
     "everyday": _own(partial(load_contrast, name="everyday"), "An assistant's everyday answers"),
+    "joined": _own(_script("joined"), "Cases joined into long answers"),
+    "traded": _own(_script("traded"), "Cases with two values traded"),
+    "roles": _own(_script("roles"), "Roles, speakers and replaced values"),
+    "tool-calls": _own(_script("tool_calls"), "Reports of tool calls"),
+    "json-records": _own(_script("json_records"), "Descriptions of JSON records"),
+    "arithmetic": _own(_script("arithmetic"), "Sums, differences and times"),
     "pairs": _own(lambda split: load_pairs("training" if split == "train" else "heldout"), "Pairs"),
     "short": _own(_file(BUNDLED / "short.jsonl", "test"), "Short cases"),
     "chat": _own(_file(BUNDLED / "chat.jsonl", "test"), "Chat cases"),

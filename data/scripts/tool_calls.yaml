@@ -1,0 +1,97 @@
+# Model-written parts for tool_calls.py. Add actions at the end: every fifth is held out.
+successes:
+- '{"status": "ok"}'
+- '{"success": true, "error": null}'
+- '{"ok": true, "warnings": []}'
+- '{"status": 200, "body": {"result": "done"}}'
+- '{"state": "completed", "errors": 0}'
+- HTTP 200 OK
+- HTTP/1.1 201 Created
+- 204 No Content
+- exit code 0
+- Process finished with exit status 0
+- Done.
+- Completed in 1.4 s with no errors.
+- "Result: success"
+- "warning: this option is deprecated\nFinished successfully"
+- "Attempt 1: connection reset\nAttempt 2: succeeded"
+- "Error: timed out. Retrying...\nOK"
+- "INFO request accepted\nINFO operation complete"
+- "True"
+errors:
+- '{"status": "error", "message": "invalid token"}'
+- '{"success": false, "error": "quota exceeded"}'
+- '{"ok": false, "reason": "not_found"}'
+- '{"status": 503, "body": {"detail": "try again later"}}'
+- '{"state": "aborted", "errors": 2}'
+- '{"error": {"code": 409, "type": "conflict"}}'
+- HTTP 403 Forbidden
+- HTTP/1.1 500 Internal Server Error
+- 429 Too Many Requests
+- 401 Unauthorized
+- exit code 2
+- Process finished with exit status 137
+- Permission denied
+- "fatal: could not connect to host"
+- "Traceback (most recent call last):\nTimeoutError: no reply after 30 s"
+- "ValueError: a required field is missing"
+- "Result: rejected"
+- "Attempt 1: connection reset\nAttempt 2: connection reset\nGiving up"
+- "Step 1 of 2 OK\nStep 2 of 2 FAILED, all changes rolled back"
+- "INFO request accepted\nERROR operation cancelled by the server"
+- Dry run only. Nothing was changed.
+- Read-only file system
+- "False"
+# language | request | call | answer, with <after a success|after an error>
+actions:
+- "en | Email the agenda to the team. | send_mail(to='team', subject='Agenda') | <I've sent|I couldn't send> the agenda to the team."
+- "en | Restart the web server. | $ systemctl restart nginx | The web server <has been restarted|did not restart>."
+- "en | Cancel my subscription. | billing.cancel(plan='monthly') | Your monthly subscription <is now cancelled|could not be cancelled>."
+- "en | Push my branch. | $ git push origin fix-login | The push of fix-login <went through|failed>."
+- "en | Book a table for two. | reserve_table(guests=2) | <Your table for two is booked|I wasn't able to book a table>."
+- "en | Upload the photos. | storage.upload('photos.zip') | photos.zip <was uploaded successfully|was not uploaded>."
+- "en | Delete the old logs. | $ rm -r logs/old | <The old logs are gone|Deleting the old logs did not work>."
+- "en | Reset her password. | users.reset_password(id=88) | The password <has been reset|is unchanged, as the reset failed>."
+- "en | Deploy to staging. | deploy --env staging | The deployment to staging <succeeded|ran into an error>."
+- "en | Refund the order. | payments.refund(order=5120) | Order 5120 <has been refunded|has not been refunded>."
+- "en | Install the package. | $ pip install tabulate | tabulate <is installed and ready|could not be installed>."
+- "en | Set an alarm for six. | alarm.create(time='06:00') | <Done, your alarm is set|Sorry, I couldn't set the alarm> for 6:00."
+- "en | Run the migration. | $ manage migrate | The migration <completed without problems|did not complete>."
+- "en | Turn off the heating. | thermostat.set(mode='off') | <I turned the heating off|I failed to turn the heating off>."
+- "en | Open a ticket for this. | POST /tickets | A ticket <was created|could not be created>."
+- "en | Save the draft. | docs.save(name='draft') | Your draft <is saved|wasn't saved>."
+- "en | Renew the certificate. | $ certtool renew | The certificate <was renewed|renewal failed>."
+- "en | Add Sam to the channel. | chat.invite(user='sam') | Sam <has been added to|couldn't be added to> the channel."
+- "en | Build the project. | $ make all | The build <finished cleanly|broke>."
+- "en | Update my address. | PATCH /profile/address | <All set: your address is updated|Unfortunately your address was not updated>."
+- "en | Export the table. | export_csv(table='sales') | <I exported|I was unable to export> the sales table as CSV."
+- "en | Merge the pull request. | pulls.merge(number=41) | Pull request 41 <is merged|is still unmerged>."
+- "en | Copy the files to the archive. | $ rsync -a files/ archive/ | The files <were copied|did not get copied> to the archive."
+- "en | Text Dana that I'm late. | sms.send(to='Dana') | Your message to Dana <went out|didn't go out>."
+- "de | Schick die Rechnung ab. | send_invoice(id=301) | Die Rechnung <wurde verschickt|konnte nicht verschickt werden>."
+- "de | Sichere den Ordner. | $ tar -cf ordner.tar ordner | Die Sicherung <war erfolgreich|ist fehlgeschlagen>."
+- "de | Storniere das Zimmer. | hotel.cancel_room() | Das Zimmer <ist storniert|ließ sich nicht stornieren>."
+- "es | Publica el artículo. | cms.publish(post=17) | El artículo <ya está publicado|no se pudo publicar>."
+- "es | Haz la transferencia. | bank.transfer() | La transferencia <se ha realizado|ha fallado>."
+- "es | Borra mi cuenta. | DELETE /account | <He eliminado|No he podido eliminar> tu cuenta."
+- "fr | Imprime le contrat. | print_file('contrat.pdf') | Le contrat <a bien été imprimé|n'a pas pu être imprimé>."
+- "fr | Mets le serveur à jour. | $ apt upgrade | La mise à jour <a réussi|a échoué>."
+- "fr | Réserve le billet. | rail.book_ticket() | Votre billet <est réservé|n'est pas réservé>."
+- "it | Invia il modulo. | forms.submit() | Il modulo <è stato inviato|non è stato inviato>."
+- "it | Riavvia il router. | router.reboot() | Il riavvio <è riuscito|non è riuscito>."
+- "sv | Boka tvättstugan. | laundry.book() | Tvättstugan <är nu bokad|gick inte att boka>."
+- "sv | Spara filen. | files.save() | Filen <har sparats|kunde inte sparas>."
+- "zh | 帮我提交订单。 | orders.submit() | 订单<已成功提交|提交失败>。"
+- "zh | 把文件同步一下。 | $ sync-files | 文件<已经同步完成|没能同步>。"
+- "zh | 给客户发邮件。 | send_mail(to='client') | 邮件<已发出|未能发出>。"
+- "hi | बिल भर दो। | bills.pay() | बिल का भुगतान <हो गया है|नहीं हो सका>।"
+- "hi | फ़ाइल अपलोड करो। | storage.upload() | फ़ाइल <अपलोड हो गई|अपलोड नहीं हुई>।"
+- "ar | أرسل الطلب. | requests.submit() | <تم إرسال|تعذر إرسال> الطلب."
+- "ar | احجز الموعد. | calendar.book() | <نجح|فشل> حجز الموعد."
+- "en | Lock the front door. | door.lock('front') | The front door <is locked now|failed to lock>."
+- "fa | پیام را بفرست. | chat.send() | پیام <ارسال شد|ارسال نشد>."
+- "fi | Peru tilaus. | orders.cancel() | Tilauksen peruminen <onnistui|epäonnistui>."
+- "cs | Ulož změny. | settings.save() | Změny <byly uloženy|se nepodařilo uložit>."
+- "ca | Envia la factura. | send_invoice() | La factura <s'ha enviat|no s'ha pogut enviar>."
+- "en | Clear the cache. | cache.flush() | The cache <has been emptied|could not be emptied>."
+- "eu | Gorde dokumentua. | docs.save() | Dokumentua <gorde da|ezin izan da gorde>."
