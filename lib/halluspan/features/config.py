@@ -31,6 +31,9 @@ class FeatureConfig(Settings):
     """Tokens per forward pass. A longer answer takes several overlapping windows."""
     answer_share: float = Field(default=0.67, ge=0.1, le=0.9)
     """The share of a window's room that the answer may take when evidence competes for it."""
+    short_context: int = Field(default=0, ge=0)
+    """Under `entailment`, a context of up to this many tokens is read whole if it fits. An error
+    message or a correction may share no word with the claim."""
     selection: Literal["relevance", "position"] = "relevance"
     """Which evidence fills the room that is left, unless the prompt is `entailment`."""
     hooks: tuple[str, ...] = Field(default=PAPER_HOOKS, min_length=1)

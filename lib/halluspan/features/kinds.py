@@ -13,7 +13,7 @@ import torch
 from halluspan.backbone.anatomy import within_block
 from halluspan.backbone.scoring import GRADIENT, LIKELIHOOD
 from halluspan.errors import InputError
-from halluspan.features import internals, literals, matching, overlap
+from halluspan.features import figures, internals, literals, matching, overlap
 from halluspan.features.config import FeatureConfig
 from halluspan.files import in_package
 
@@ -37,6 +37,7 @@ KINDS = {
     "overlap": Kind(len(overlap.OVERLAP_FEATURES), overlap.token_features),
     "local_overlap": Kind(len(overlap.LOCAL_FEATURES), overlap.local_features),
     "literals": Kind(len(literals.LITERAL_FEATURES), literals.literal_features),
+    "figures": Kind(len(figures.FIGURE_FEATURES), figures.figure_features),
     "attention": Kind(
         lambda model: 3 * model.num_attention_heads, internals.attention_shares, "attn.hook_pattern"
     ),

@@ -15,7 +15,7 @@ LITERAL_FEATURES = (
     "number", "negative", "same_value", "other_sign", "same_digits", "address", "same_address",
 )  # fmt: skip
 
-_NUMBER = regex.compile(
+NUMBER = regex.compile(
     r"(?P<minus>(?<![\d\p{Latin}%)°])[-−–](?:[$€£¥])?)?"
     r"(?P<whole>[1-9]\d{0,2}(?:[.,'’\u066c\u00a0\u202f ]\d{3})++(?!\d)|\d++)"
     r"(?:[.,\u066b](?P<part>\d++))?"
@@ -25,7 +25,7 @@ _ADDRESS = regex.compile(
 )
 
 
-def _size(number: regex.Match[str]) -> str:
+def size_of(number: regex.Match[str]) -> str:
     """The same for 1,200.50 and ۱۲۰۰٫۵."""
     whole, part = (
         "".join(str(unicodedata.decimal(c)) for c in number[name] or "" if c.isdecimal())
@@ -45,12 +45,12 @@ def _bare(address: str) -> str:
 def literal_features(example: Example) -> np.ndarray:
     record = example.record
     known = "\n".join([record.question, *(example.passages.texts[n] for n in example.relevant)])
-    values = {(bool(number["minus"]), _size(number)) for number in _NUMBER.finditer(known)}
+    values = {(bool(number["minus"]), size_of(number)) for number in NUMBER.finditer(known)}
     digits = {_digits(size) for _, size in values}
     addresses = set(map(_bare, _ADDRESS.findall(known)))
     rows = np.zeros((len(record.answer), len(LITERAL_FEATURES)), dtype=np.float32)
-    for number in _NUMBER.finditer(record.answer):
-        negative, size = bool(number["minus"]), _size(number)
+    for number in NUMBER.finditer(record.answer):
+        negative, size = bool(number["minus"]), size_of(number)
         same, opposite = (negative, size) in values, (not negative, size) in values
         row = 1, negative, same, opposite and not same, _digits(size) in digits and not same
         rows[slice(*number.span()), :5] = row

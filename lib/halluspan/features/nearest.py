@@ -7,14 +7,31 @@ several backbones, their resemblances are added.
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 
 import torch
 
+from halluspan.data.records import SpanKind
 from halluspan.features.kinds import source_of
 from halluspan.features.matching import Seen
 from halluspan.features.windows import Example, Window
 
 Place = tuple[int, int]
+
+
+def residuals(names: list[str]) -> list[str]:
+    """The residual streams that these features are read from."""
+    return [name for name in dict.fromkeys(map(source_of, names)) if "hook_resid_post" in name]
+
+
+def span_rows(example: Example, start: int, end: int) -> Iterator[tuple[int, slice]]:
+    """The windows that speak for a span of the answer, each with the rows of its tokens."""
+    edges = example.edges
+    first = bisect_right(example.offsets[:, 1], start)
+    last = bisect_left(example.offsets[:, 0], end)
+    for n in range(bisect_right(edges, first) - 1, bisect_left(edges, last)):
+        if first < last:
+            yield n, slice(max(first - edges[n], 0), last - edges[n])
 
 
 class Resemblance:
@@ -24,7 +41,7 @@ class Resemblance:
     """
 
     def __init__(self, names: list[str]) -> None:
-        self._hooks = [name for name in map(source_of, names) if "hook_resid_post" in name][-1:]
+        self._hooks = residuals(names)[-1:]
         self._cosines: dict[Window, torch.Tensor] = {}
         self.partners: dict[Example, list[tuple[Example, Resemblance]]] = {}
         """For an example, the same record as each other backbone read it."""
@@ -33,6 +50,12 @@ class Resemblance:
         start, end = seen.window.evidence
         if name in self._hooks and start < end:
             self._cosines[seen.window] = seen.cosines[:, start:end]
+
+    def explain(
+        self, example: Example, start: int, end: int
+    ) -> tuple[SpanKind | None, Place | None]:
+        """A span's kind, which resemblance cannot tell, and its evidence."""
+        return None, self.place(example, start, end)
 
     def place(self, example: Example, start: int, end: int) -> Place | None:
         """Where in the context the evidence of a span is. Words decide if no residual was read."""
@@ -47,13 +70,10 @@ class Resemblance:
 
     def _votes(self, example: Example, start: int, end: int) -> dict[Place, float]:
         """How much each passage that was read resembles the span."""
-        edges = example.edges
-        first = bisect_right(example.offsets[:, 1], start)
-        last = bisect_left(example.offsets[:, 0], end)
         found: dict[Place, float] = {}
-        for n in range(bisect_right(edges, first) - 1, bisect_left(edges, last)):
-            if first < last and (cosines := self._cosines.get(example.windows[n])) is not None:
-                votes = cosines[max(first - edges[n], 0) : last - edges[n]].sum(0).tolist()
+        for n, rows in span_rows(example, start, end):
+            if (cosines := self._cosines.get(example.windows[n])) is not None:
+                votes = cosines[rows].sum(0).tolist()
                 for number, vote in zip(example.sentences[n], votes, strict=True):
                     place = example.passages.spans[number]
                     found[place] = max(found.get(place, vote), vote)

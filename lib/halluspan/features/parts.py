@@ -119,11 +119,16 @@ class PartPrompter:
             return self.tokens.ids(f" {text}" if closed else f" {text}.")
 
         parts, offsets = self._parts(without_markup(record.answer, record.context))
+        short = self.config.short_context
+        is_short = short and len(record.context) <= 10 * short
+        whole = {number: ids(number) for number in range(len(passages) if is_short else 0)}
         windows, sources, relevant = [], [], set()
         for part in parts:
             BEFORE_BATCH.get()()  # a long record takes seconds to lay out
             room = self._room - len(question) - len(part.title) - len(part.ids)
-            chosen = _evidence(passages, ids, record.question, part.sentences, room)
+            fits = 0 < sum(map(len, whole.values())) <= min(short, room)
+            claims = record.question, part.sentences
+            chosen = whole if fits else _evidence(passages, ids, *claims, room)
             ranking = passages.ranking(record.question, " ".join(part.sentences))
             relevant.update([*chosen, *ranking[:OVERLAP_PASSAGES]])
             sources.append([number for number in sorted(chosen) for _ in chosen[number]])
