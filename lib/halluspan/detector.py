@@ -19,6 +19,7 @@ from halluspan.files import DETECTORS, detector_folder
 from halluspan.io.readers import make_record, read_records
 from halluspan.probe.config import check_threshold
 from halluspan.probe.decoding import Decoder
+from halluspan.probe.reasons import Explanation
 from halluspan.probe.saved import Probe
 from halluspan.result import Result, Span, has_evidence, needs_evidence, source_at
 from halluspan.settings import Precision
@@ -41,7 +42,8 @@ class Detector:
     ) -> None:
         self.probe, self.extractor = probe, probe.extractor(device, precision)
         self.needs_evidence = needs_evidence({"config": probe.config.model_dump()})
-        probe.head.to(self.extractor.device)
+        for part in filter(None, (probe.head, probe.reasons)):
+            part.to(self.extractor.device)
         self.partners = [
             Detector.load(DETECTORS.get(name, name), device=device, precision=precision)
             for name in probe.config.partners
@@ -114,7 +116,7 @@ class Detector:
             records = checked if isinstance(records, Iterator) else list(checked)
         decoder, (given, read) = self.probe.decoder.at(threshold), tee(records)
         return (
-            _with_nearest(decode(record, prediction.raw, decoder), prediction)
+            _with_reasons(decode(record, prediction.raw, decoder), prediction)
             for prediction, record in zip(self.predict(read), given, strict=True)
         )
 
@@ -128,7 +130,8 @@ class Detector:
         head, extractor, (given, read) = self.probe.head, self.extractor, tee(records)
         examples = map(extractor.prepare, map(normalised, read))
         for group in [list(examples)] if store else extractor.groups(examples):
-            resemblance = Resemblance(extractor.names)
+            names, reasons = extractor.names, self.probe.reasons
+            resemblance = Explanation(names, reasons) if reasons else Resemblance(names)
             if store:
                 store.fill(group)
                 own = [head.predict(example, store.read(example)) for example in group]
@@ -179,19 +182,20 @@ def decode(record: Record, raw: np.ndarray, decoder: Decoder) -> Result:
     return Result(record, spans, probabilities, labels, decoder.score(found))
 
 
-def _with_nearest(result: Result, prediction: Prediction) -> Result:
-    """The result with each span's evidence, at its place in the context as given."""
+def _with_reasons(result: Result, prediction: Prediction) -> Result:
+    """The result with each span's kind, and its evidence at its place in the context as given."""
     if not result.spans or result.guessing:
         return result
     record, (example, _, resemblance) = result.record, prediction
     places = as_read(record.answer, True).places(len(record.answer))
     context, spans = as_read(record.context), []
     for span in result.spans:
-        if place := resemblance.place(example, places[span.start], places[span.end - 1] + 1):
+        kind, place = resemblance.explain(example, places[span.start], places[span.end - 1] + 1)
+        if place:
             start, end = context.origin(*place)
             text, source = record.context[start:end], source_at(record, start)
             span = replace(
                 span, evidence=text, evidence_start=start, evidence_end=end, source=source
             )
-        spans.append(span)
+        spans.append(replace(span, kind=kind))
     return replace(result, spans=spans)

@@ -8,9 +8,8 @@ from typing import Any
 
 from halluspan.bench import timing
 from halluspan.data.records import Record
-from halluspan.features.extractor import Extractor
 from halluspan.features.windows import Example
-from halluspan.probe import adapters
+from halluspan.probe.adapting import Adapting
 from halluspan.probe.config import AdapterConfig, TrainingConfig
 from halluspan.probe.loop import train
 from halluspan.probe.saved import Probe
@@ -20,17 +19,18 @@ from halluspan.probe.training_set import TrainingSet
 def measure(probe: Probe, records: Sequence[Record], repeats: int) -> dict[str, Any]:
     """Each turn is an epoch of the package's own loop over a few records. Nothing is kept."""
     lora, config = probe.config.adapter or AdapterConfig(), TrainingConfig(epochs=1)
-    live = Extractor(probe.config.features, adapt=partial(adapters.attach, lora))
-    model, head = live.reader.backend.model, deepcopy(probe.head).to(live.device)
-    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    features = probe.config.features
+    adapting, alone = Adapting(features, lora), Adapting(features, lora.changed(workers=1))
+    live = adapting.extractor
+    head = deepcopy(probe.head).to(live.device)
     examples = list(filter(len, map(live.prepare, records)))
 
-    def epoch(some: Sequence[Example]) -> None:
+    def epoch(some: Sequence[Example], source: Adapting = adapting) -> None:
         data, rng = TrainingSet([{"given": example} for example in some], []), random.Random(0)
-        list(train(head, data, live.activations, config, rng, weights, lora.learning_rate))
+        list(train(head, data, source, config, rng))
 
     tokens = [sum(len(window.ids) for window in example.windows) for example in examples]
-    per_token = timing.operations(model, partial(epoch, examples[:1])) / tokens[0]
+    per_token = timing.operations(alone.model, partial(epoch, examples[:1], alone)) / tokens[0]
     rate = sum(tokens) / timing.seconds({"": epoch}, examples, repeats)[""]
     peak = timing.matrix_rate(live.precision, live.device)
     return {

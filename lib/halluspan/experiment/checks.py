@@ -8,9 +8,10 @@ import pandas as pd
 
 from halluspan.data.records import Record
 from halluspan.datasets.registry import DATASETS
+from halluspan.datasets.wrong_spans import wrong_spans
 from halluspan.detector import Detector
 from halluspan.errors import InputError
-from halluspan.experiment.steps import detect_all
+from halluspan.experiment.steps import detect_all, explained
 from halluspan.metrics import count_records
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.config import Variant
@@ -47,8 +48,31 @@ def run_checks(
         else:
             records = records[::every]
         own = Detector(detector.probe, precision="fp32") if variant == "fp32" else detector
-        found[check] = detect_all(own, records, store_limit)[0]
+        found[check] = results = detect_all(own, records, store_limit)[0]
+        if detector.probe.reasons and not variant:
+            known = [n for n, one in enumerate(results) if one.spans and wrong_spans(one.record)]
+            for n, result in zip(known, explained(own, [results[n] for n in known]), strict=True):
+                results[n] = result
     return found
+
+
+def reasons(result: Result) -> dict[str, int]:
+    """Of the wrong spans that were found: those whose kind, and those whose evidence, the labels
+    give, and how many of each are right. The marked span that covers the most of one is judged."""
+    counts = dict.fromkeys(("kinds", "right_kinds", "pointers", "right_pointers"), 0)
+    for gold in wrong_spans(result.record):
+        shared = {
+            min(s.end, gold.end) - max(s.start, gold.start): s for s in result.spans if s.kind
+        }
+        if gold.kind and max(shared, default=0) > 0:
+            span = shared[max(shared)]
+            counts["kinds"] += 1
+            counts["right_kinds"] += span.kind == gold.kind
+            counts["pointers"] += bool(gold.evidence)
+            counts["right_pointers"] += gold.rests_on(
+                (span.evidence_start or 0, span.evidence_end or 0)
+            )
+    return counts
 
 
 def counted(results: Sequence[Result]) -> pd.DataFrame:
@@ -65,7 +89,8 @@ def check_tables(found: Mapping[str, Sequence[Result]]) -> dict[str, pd.DataFram
         rows = counted(results)
         kinds = [result.record.extra.get("kind", "") for result in results]
         flags = {"clean": rows.gold == 0, "marked": rows.predicted > 0}
-        answers.append(rows.assign(check=check, kind=kinds, **flags))
+        why = pd.DataFrame(map(reasons, results))
+        answers.append(rows.assign(check=check, kind=kinds, **flags).join(why))
         gold = np.concatenate([r.record.gold.mask(len(r.probabilities)) for r in results])
         marked = np.concatenate([r.probabilities for r in results]) >= THRESHOLDS[:, None]
         counts = {"gold": gold.sum(), "predicted": marked.sum(1), "shared": (marked & gold).sum(1)}

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from halluspan.data.records import GROUP_COLUMN, Record
+from halluspan.data.records import GROUP_COLUMN, Record, Span
 from halluspan.datasets.registry import dataset
 from halluspan.datasets.sample import load_pairs
-from halluspan.detector import Detector, decode
+from halluspan.datasets.wrong_spans import WRONG_SPANS
+from halluspan.detector import Detector, decode, normalised
 from halluspan.errors import InputError
 from halluspan.experiment import memo
 from halluspan.experiment.memo import Step, place, remembered
@@ -36,7 +37,8 @@ def records_digest(records: Iterable[Record]) -> str:
 
     def parts(r: Record) -> tuple[object, ...]:
         columns = r.extra.get("context_english"), r.extra.get(GROUP_COLUMN)
-        return r.id, r.lang, r.question, r.answer, r.context, r.gold.as_json(), *columns
+        why = [r.extra[WRONG_SPANS]] if r.extra.get(WRONG_SPANS) else []
+        return r.id, r.lang, r.question, r.answer, r.context, r.gold.as_json(), *columns, *why
 
     return digest(list(map(parts, records)))
 
@@ -94,7 +96,8 @@ class Fitting:
         probe = self._trained[0] if finished else None
 
         def compute() -> dict[str, object]:
-            found = self.trainer.develop(probe) if probe else self.trainer.cross_validate()
+            trainer = self.trainer
+            found = trainer.develop(partial(_alone, probe)) if probe else trainer.cross_validate()
             return {
                 "decoder": found.decoder.model_dump(),
                 "validation": found.scores().to_dict("list"),
@@ -129,6 +132,26 @@ class Fitting:
             except InputError:
                 step = remembered(key, compute, fresh=True)
         return made[0], step
+
+
+def _alone(probe: Probe, records: list[Record]) -> tuple[list[Record], list[np.ndarray]]:
+    detector = Detector(replace(probe, config=probe.config.changed(partners=())))
+    return list(map(normalised, records)), predict_all(detector, records)[0]
+
+
+def explained(detector: Detector, results: Sequence[Result]) -> list[Result]:
+    """The results of `detect_all` with each span's kind and evidence, which take a second pass."""
+    records, probe = [result.record for result in results], detector.probe
+    arithmetic = _arithmetic(probe.config, detector.extractor)
+    made_by = probe.digest(), probe.config.model_dump(include={"features", "partners"}), arithmetic
+    step = remembered(
+        arithmetic and ("spans", made_by, probe.decoder.model_dump(), _readable(records)),
+        lambda: [list(map(vars, one.spans)) for one in detector.stream(records, guess=True)],
+    )
+    return [
+        replace(result, spans=[Span(**span) for span in spans])
+        for result, spans in zip(results, step["value"], strict=True)
+    ]
 
 
 def detect_all(

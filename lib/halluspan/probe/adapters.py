@@ -8,7 +8,6 @@ from halluspan.errors import InputError
 from halluspan.probe.config import AdapterConfig
 
 Factors = dict[str, torch.Tensor]
-_NO_CHANGE: Factors = {}
 SCALE = 2
 """LoRA's alpha over its rank."""
 
@@ -26,7 +25,7 @@ class Adapted(nn.Module):
         return out.flatten(0, -2).addmm(low, self.up.to(x.dtype).T).view_as(out)
 
 
-def attach(config: AdapterConfig, model: nn.Module, start: Factors = _NO_CHANGE) -> None:
+def attach(config: AdapterConfig, start: Factors | None, model: nn.Module) -> None:
     """Add adapters to train. They begin as `start`, or as no change."""
     blocks = tuple(f"{anatomy_of(model).blocks}.{layer}." for layer in config.layers)
     linear = {name: m for name, m in model.named_modules() if isinstance(m, nn.Linear)}
@@ -34,9 +33,17 @@ def attach(config: AdapterConfig, model: nn.Module, start: Factors = _NO_CHANGE)
         raise InputError("adapter.layers names no block that the features are read from or above.")
     for name in targets:
         model.set_submodule(name, layer := Adapted(linear[name], config.rank))
-        if f"{name}.up" in start:
+        if start and f"{name}.up" in start:
             layer.down.data.copy_(start[f"{name}.down"])
             layer.up.data.copy_(start[f"{name}.up"] / SCALE)
+
+
+def share(config: AdapterConfig, first: nn.Module, model: nn.Module) -> None:
+    """Give a second copy of the backbone the very adapters of the first."""
+    attach(config, None, model)
+    for name, layer in model.named_modules():
+        if isinstance(layer, Adapted):
+            layer.down, layer.up = (first.get_parameter(f"{name}.{n}") for n in ("down", "up"))
 
 
 def factors(model: nn.Module) -> Factors:

@@ -76,7 +76,8 @@ def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
         decoder = decoder.changed(**_scaling(held_out))
     if config.answer_score:
         decoder = decoder.changed(answer=AnswerScore())
-        decoder = decoder.changed(answer=fit_answer_score(held_out, decoder))
+        score = fit_answer_score(at_rate(held_out, config.error_rate), decoder)
+        decoder = decoder.changed(answer=score)
     decoder = fit_rule(held_out, decoder, config)
     if not config.floor:
         return decoder
@@ -89,6 +90,18 @@ def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
         (decoder.changed(floor=a, relative_floor=r) for a in FLOORS for r in RELATIVE_FLOORS),
         key=lambda candidate: sum(spearman(gold, candidate.soft(p)) for gold, p in given),
     )
+
+
+def at_rate(held_out: Sequence[HeldOut], rate: float | None) -> Sequence[HeldOut]:
+    """The same answers, weighted so that this share of them is wrong."""
+    wrong = [one.gold.any() for one in held_out]
+    share = np.average(wrong, weights=[one.weight for one in held_out])
+    if not rate or not 0 < share < 1:
+        return held_out
+    return [
+        one._replace(weight=one.weight * (rate / share if is_wrong else (1 - rate) / (1 - share)))
+        for one, is_wrong in zip(held_out, wrong, strict=True)
+    ]
 
 
 def fit_answer_score(
@@ -112,6 +125,9 @@ def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConf
     right = weights * clean * [bool(decoder.answer) or one.evidence == "pair" for one in held_out]
     scores = np.array([decoder.score(p) for _, p in found])
     gates = GATES if decoder.answer else [0]
+    if decoder.answer and config.error_rate:
+        best = _best_gate(at_rate(held_out, config.error_rate), scores)
+        gates = [gate for gate in GATES if gate >= best]
     merits = {}
     for rule in config.rules:
         for threshold in (t for t in THRESHOLDS if t >= LOWEST_BAR or not decoder.answer):
@@ -121,9 +137,19 @@ def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConf
                 gated = np.where(scores >= gate, ious, clean)
                 alarms = 1 - np.average(gated, weights=right) if right.any() else 0
                 excess = max(round(alarms - config.false_alarms, 9), 0)
-                merits[rule, threshold, gate] = -excess, np.average(gated, weights=weights)
+                near = -gate if config.error_rate else 0
+                merits[rule, threshold, gate] = -excess, near, np.average(gated, weights=weights)
     rule, threshold, gate = max(merits, key=merits.__getitem__)
     return decoder.changed(rule=rule, threshold=threshold, answer=decoder.answer and {"gate": gate})
+
+
+def _best_gate(held_out: Sequence[HeldOut], scores: np.ndarray) -> float:
+    """For calibrated scores, F1 is highest at a gate of half that F1. This is steadier than the
+    best gate itself, which a few answers decide."""
+    weights = np.array([one.weight for one in held_out])
+    wrong = weights * [one.gold.any() for one in held_out]
+    flagged = scores >= np.array(GATES)[:, None]
+    return float((flagged @ wrong / (flagged @ weights + wrong.sum() + 1e-9)).max())
 
 
 def _scaling(held_out: Sequence[HeldOut]) -> dict[str, float]:

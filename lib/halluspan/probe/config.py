@@ -48,7 +48,7 @@ class TrainingConfig(Settings):
     length_power: float = Field(default=0.7, ge=0, le=1)
     """A token weighs (answer length) ** -length_power, as the metrics average over answers."""
     peak: NonNegativeFloat = 0
-    """The weight of a loss on each answer's likeliest token, which is what flags an answer."""
+    """The weight of a loss on the likeliest token of each wrong span, or of a right answer."""
     variants: dict[Variant, float] = Field(default_factory=dict)
     """The chance that an epoch sees a record with each other kind of evidence."""
     pairs: float = Field(default=0, ge=0, le=1)
@@ -102,6 +102,13 @@ class AdapterConfig(Settings):
     batch: PositiveInt = 6
     learning_rate: PositiveFloat = 7e-4
     head_learning_rate: PositiveFloat = 1e-3
+    cool_down: PositiveFloat | None = None
+    """The rates stay at their peak until this many epochs are left. By default they start to fall
+    after a tenth of the steps."""
+    reasons: NonNegativeFloat = 0
+    """The weight of the loss for each span's kind and evidence. With 0, neither is learnt."""
+    workers: PositiveInt = 1
+    """On a CPU, the threads that share each step. Their number acts like another seed."""
 
 
 class DecodingConfig(Settings):
@@ -118,6 +125,9 @@ class DecodingConfig(Settings):
     false_alarms: float = Field(default=1, ge=0, le=1)
     """The share of right answers that may get a span, out of fold. Without `answer_score`, only
     those of the pairs count."""
+    error_rate: float | None = Field(default=None, gt=0, lt=1)
+    """The share of wrong answers that the score and its gate are fitted for; by default that of
+    the held-out answers. With it, the gate is the one with the best F1 over answers."""
 
 
 def check_threshold(threshold: float | None) -> None:

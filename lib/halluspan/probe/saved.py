@@ -15,10 +15,11 @@ from halluspan.probe.adapters import Factors, merge
 from halluspan.probe.config import RunConfig
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.heads import Head
+from halluspan.probe.reasons import Reasons
 from halluspan.settings import Precision, Settings
 
-DETECTOR_FORMAT = 2
-"""Format 1 lacks only keys that have defaults, so it is read as it is."""
+DETECTOR_FORMAT = 3
+"""Earlier ones lack only the reasons and keys that have defaults, so they are read as they are."""
 CONFIG_FILE = "detector.json"
 
 
@@ -40,10 +41,12 @@ class Probe:
     head: Head
     decoder: Decoder
     adapter: Factors
+    reasons: Reasons | None = None
 
     def weights(self) -> bytes:
-        head = {f"head.{name}": tensor.cpu() for name, tensor in self.head.state_dict().items()}
-        return save(head | {f"adapter.{name}": tensor for name, tensor in self.adapter.items()})
+        reasons = self.reasons.state_dict() if self.reasons else {}
+        parts = {"head": self.head.state_dict(), "adapter": self.adapter, "reasons": reasons}
+        return save({f"{p}.{name}": t.cpu() for p, own in parts.items() for name, t in own.items()})
 
     def digest(self) -> str:
         return hashlib.sha256(self.weights()).hexdigest()
@@ -83,7 +86,7 @@ class Probe:
         weights = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(weights).hexdigest() != saved.weights_sha256:
             raise InputError(f"{path}: the weights are missing or damaged.")
-        parts: dict[str, dict[str, torch.Tensor]] = {"head": {}, "adapter": {}}
+        parts: dict[str, dict[str, torch.Tensor]] = {"head": {}, "adapter": {}, "reasons": {}}
         for key, tensor in load(weights).items():
             part, _, name = key.partition(".")
             parts[part][name] = tensor
@@ -92,7 +95,11 @@ class Probe:
             head.load_state_dict(parts["head"])
         except RuntimeError:
             raise InputError(f"{path}: the weights do not fit the head in {CONFIG_FILE}.") from None
-        return cls(saved.config, head.eval(), saved.decoder, parts["adapter"])
+        reasons = None
+        if parts["reasons"]:
+            reasons = Reasons(*parts["reasons"]["contradiction"].shape)
+            reasons.load_state_dict(parts["reasons"])
+        return cls(saved.config, head.eval(), saved.decoder, parts["adapter"], reasons)
 
 
 def _weights_path(folder: Path, saved: _Saved) -> Path:

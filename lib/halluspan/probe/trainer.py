@@ -2,34 +2,39 @@
 
 import logging
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from functools import partial
-from itertools import chain
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 
 from halluspan.data.records import Record
 from halluspan.errors import InputError
 from halluspan.features.extractor import Extractor
+from halluspan.features.nearest import residuals
 from halluspan.features.store import FeatureStore
 from halluspan.features.windows import Example
 from halluspan.files import detector_folder
 from halluspan.probe import adapters
+from halluspan.probe.adapting import Adapting
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.calibration import HeldOut, Validation, fit_decoder
 from halluspan.probe.config import RunConfig, TrainingConfig
 from halluspan.probe.decoding import Decoder
 from halluspan.probe.heads import Head, feature_vectors
 from halluspan.probe.loop import mean_loss, train
+from halluspan.probe.reasons import Reasons, can_teach
 from halluspan.probe.saved import Probe
 from halluspan.probe.training_set import TrainingSet
 from halluspan.progress import progress
 
 log = logging.getLogger(__name__)
 STANDARDISING_EXAMPLES = 160
+Predict = Callable[[list[Record]], tuple[list[Record], list[np.ndarray]]]
+"""Gives the records as they were read, and each one's raw probabilities."""
 
 
 class Trainer:
@@ -52,7 +57,10 @@ class Trainer:
             _check_fit(self.config, self.start.config)
         records = with_evidence(records, config.evidence)
         self.data = TrainingSet.of(records, config.training, self.extractor.prepare)
-        self.examples = self.data.examples()
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        return self.data.examples()
 
     def folds(self) -> Iterator[tuple[TrainingSet, TrainingSet]]:
         for kept, left in self.data.folds(self.config.training):
@@ -74,17 +82,12 @@ class Trainer:
                 held_out.append(HeldOut(example.record, raw, kind, weight))
         return self._validation(held_out, curves)
 
-    def develop(self, probe: Probe) -> Validation:
+    def develop(self, predict: Predict) -> Validation:
         """The same for a finished probe, from the development split that it never saw."""
-        [(_, left)], extractor = self.folds(), probe.extractor()
-        cases, head = list(left.weighted(self.config.training)), probe.head.to(extractor.device)
-        with torch.no_grad():
-            groups = extractor.groups(example for example, _, _ in progress("validating", cases))
-            raws = list(chain(*(head.predict_all(g, extractor.activations(g)) for g in groups)))
-        held_out = [
-            HeldOut(example.record, raw, kind, weight)
-            for (example, kind, weight), raw in zip(cases, raws, strict=True)
-        ]
+        [(_, left)] = self.folds()
+        examples, kinds, weights = zip(*left.weighted(self.config.training), strict=True)
+        records, raws = predict([example.record for example in examples])
+        held_out = list(map(HeldOut, records, raws, kinds, weights))
         return self._validation(held_out, [])
 
     def _validation(self, held_out: list[HeldOut], losses: Sequence[object]) -> Validation:
@@ -109,23 +112,23 @@ class Trainer:
         head, rng = self._first_head(few, first)
         for loss in train(head, few, self._stored, first, rng, state=head_state):
             log.debug("An epoch of the head ended at a loss of %.4f", loss)
+        reasons = deepcopy(self.start.reasons) if self.start else None
         if not lora:
             kept = self.start and self.start.config.adapter
             config = self.config.changed(adapter=kept)
-            return Probe(config, self._retaining(head), decoder, self._adapter)
+            return Probe(config, self._retaining(head), decoder, self._adapter, reasons)
 
-        attach = partial(adapters.attach, lora, start=self._adapter)
-        live = Extractor(self.config.features, adapt=attach)
-        model = live.reader.backend.model
-        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        taught, blocks = None, len(residuals(self.extractor.names))
+        if lora.reasons and blocks and can_teach(data.all_records()):
+            reasons = taught = reasons or Reasons(blocks, self.extractor.checkpoint.hidden)
+        live = Adapting(self.config.features, lora, self._adapter, taught)
         joint = settings.changed(
             epochs=lora.epochs, batch=lora.batch, learning_rate=lora.head_learning_rate
         )
-        losses = train(head, data, live.activations, joint, rng, weights, lora.learning_rate, state)
-        for loss in losses:
+        for loss in train(head, data, live, joint, rng, state):
             log.info("An epoch with adapters ended at a loss of %.4f", loss)
-        factors = adapters.towards(adapters.factors(model), self._adapter, self._retain)
-        return Probe(self.config, self._retaining(head), decoder, factors)
+        factors = adapters.towards(adapters.factors(live.model), self._adapter, self._retain)
+        return Probe(self.config, self._retaining(head), decoder, factors, reasons)
 
     def _retaining(self, head: Head) -> Head:
         if self.start:
@@ -153,8 +156,8 @@ class Trainer:
         first = settings.changed(epochs=lora.warm_up) if lora else settings
         if not lora or not lora.warm_up_examples:
             return data, first
-        drawn = next(data.epochs(settings, random.Random(self.config.seed)))
-        few = TrainingSet([{"given": one} for one in drawn[: lora.warm_up_examples]], [])
+        drawn = next(data.epochs(settings, random.Random(self.config.seed), lora.warm_up_examples))
+        few = TrainingSet([{"given": one} for one in drawn], [])
         return few, first.changed(variants=None, own=True)
 
     def _first_head(
@@ -164,7 +167,7 @@ class Trainer:
         rng, device = random.Random(self.config.seed), self.extractor.device
         if self.start:
             return deepcopy(self.start.head).to(device), rng
-        some = next(data.epochs(settings, rng))[:STANDARDISING_EXAMPLES]
+        some = next(data.epochs(settings, rng, STANDARDISING_EXAMPLES))
 
         def vectors(example: Example) -> torch.Tensor:
             return feature_vectors([example], self._stored([example])).to(device)

@@ -1,8 +1,8 @@
 """What a run trains on: its own records, the pairs and further datasets; in folds and epochs."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, cycle, groupby, islice
 
 import numpy as np
@@ -16,7 +16,7 @@ from halluspan.probe.augment import with_evidence
 from halluspan.probe.config import TrainingConfig, Variant
 from halluspan.probe.pairs import training_pairs
 
-Unit = tuple[Example, ...]
+Unit = tuple[Record, ...]
 """One answer with each of its evidences. They share a step, where only reading tells them apart."""
 DECODER_UNITS = 300
 """The most of one further dataset that a decoder is fitted on. Its few numbers need no more."""
@@ -28,6 +28,9 @@ class TrainingSet:
     """Each record under each kind of evidence; `given` is the run's own."""
     pairs: list[tuple[Example, Example]]
     mixed: dict[str, list[Unit]] = field(default_factory=dict)
+    prepare: Callable[[Record], Example] | None = None
+    """For the further datasets, of which a run may draw only a part."""
+    _prepared: dict[int, Example] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(
@@ -38,19 +41,31 @@ class TrainingSet:
         twins = list(map(prepare, training_pairs(records))) if config.pairs else []
         mixed = {}
         for name in config.mix:
-            examples = filter(len, map(prepare, dataset(name).load("train")))
-            units = groupby(examples, lambda e: (_group(e.record, config), e.record.answer))
+            units = groupby(dataset(name).load("train"), lambda r: (_group(r, config), r.answer))
             mixed[name] = [tuple(unit) for _, unit in units]
         own = [dict(zip(kinds, view, strict=True)) for view in views if view[0]]
         if len({_group(views["given"].record, config) for views in own}) < 2:
             raise InputError(
                 f"Cross-validation needs answers that differ in their {config.folds_by}."
             )
-        return cls(own, list(zip(twins[::2], twins[1::2], strict=True)), mixed)
+        return cls(own, list(zip(twins[::2], twins[1::2], strict=True)), mixed, prepare)
 
     def examples(self) -> list[Example]:
-        units = chain((views.values() for views in self.records), self.pairs, *self.mixed.values())
-        return [example for unit in units for example in unit]
+        own = (views.values() for views in self.records)
+        return list(self._examples(chain(own, self.pairs, *self.mixed.values())))
+
+    def all_records(self) -> Iterator[Record]:
+        yield from (views["given"].record for views in self.records)
+        yield from chain(*chain(*self.mixed.values()))
+
+    def _examples(self, units: Iterable[Iterable[Example | Record]]) -> Iterator[Example]:
+        for one in chain(*units):
+            if isinstance(one, Example):
+                yield one
+            elif self.prepare:
+                if id(one) not in self._prepared:
+                    self._prepared[id(one)] = self.prepare(one)
+                yield from filter(len, [self._prepared[id(one)]])
 
     def weighted(self, config: TrainingConfig) -> Iterator[tuple[Example, str, float]]:
         """Each example with its kind, and its weight when a decoder is fitted."""
@@ -60,23 +75,26 @@ class TrainingSet:
             yield from ((example, kind, config.chances[kind]) for kind, example in views.items())
         for name, units in self.mixed.items():
             drawn = random.Random(0).sample(range(len(units)), min(len(units), DECODER_UNITS))
-            examples = [example for number in sorted(drawn) for example in units[number]]
             vote = config.mix[name].vote * max(len(self.records), 1)
-            yield from ((example, name, vote / len(examples)) for example in examples if vote)
+            examples = list(self._examples(units[number] for number in sorted(drawn) if vote))
+            yield from ((example, name, vote / len(examples)) for example in examples)
 
-    def epochs(self, config: TrainingConfig, rng: random.Random) -> Iterator[list[Example]]:
+    def epochs(
+        self, config: TrainingConfig, rng: random.Random, most: int | None = None
+    ) -> Iterator[list[Example]]:
         """In each: every record under one kind of evidence, and a draw of the rest."""
         turns = {name: cycle(rng.sample(units, len(units))) for name, units in self.mixed.items()}
         chances, records = config.chances, self.records if config.own else []
         while True:
             kinds = rng.choices(list(chances), list(chances.values()), k=len(records))
-            drawn: list[Unit] = [(v[kind],) for v, kind in zip(records, kinds, strict=True)]
+            drawn: list[Sequence[Example | Record]] = []
+            drawn += [(views[kind],) for views, kind in zip(records, kinds, strict=True)]
             for pair in rng.sample(self.pairs, round(config.pairs * len(self.pairs))):
                 drawn += [(example,) for example in pair]
             for name, units in self.mixed.items():
                 drawn += islice(turns[name], round(config.mix[name].passes * len(units)))
             rng.shuffle(drawn)
-            yield list(chain(*drawn))
+            yield list(islice(self._examples(drawn), most))
 
     def folds(self, config: TrainingConfig) -> Iterator[tuple["TrainingSet", "TrainingSet"]]:
         """What is kept and what is left out: the same for every seed, so that scores pair up."""
@@ -93,7 +111,7 @@ class TrainingSet:
         for number, (right, _) in enumerate(self.pairs):
             fold_of.setdefault(_group(right.record, config), number % count)
         for unit in chain(*self.mixed.values()):
-            group = _group(unit[0].record, config)
+            group = _group(unit[0], config)
             fold_of.setdefault(group, int(_lot("fold", group) * count))
         for fold in range(count):
             yield self._split(lambda record: fold_of[_group(record, config)] == fold)  # noqa: B023
@@ -104,20 +122,21 @@ class TrainingSet:
         kept = sorted(order[: max(round(config.share * len(order)), 1)])
         mixed: dict[str, list[Unit]] = {name: [] for name in self.mixed}
         for name, units in self.mixed.items():
-            for group, own in groupby(units, lambda unit: _group(unit[0].record, config)):
+            for group, own in groupby(units, lambda unit: _group(unit[0], config)):
                 if _lot(seed, group) < config.mix[name].share:
                     mixed[name] += islice(own, config.mix[name].answers)
-        return TrainingSet([self.records[i] for i in kept], self.pairs, mixed)
+        return replace(self, records=[self.records[i] for i in kept], mixed=mixed)
 
     def _split(self, is_left: Callable[[Record], bool]) -> tuple["TrainingSet", "TrainingSet"]:
         def part(left: bool) -> TrainingSet:
-            def chosen(example: Example) -> bool:
-                return is_left(example.record) == left
+            def chosen(record: Record) -> bool:
+                return is_left(record) == left
 
-            return TrainingSet(
-                [views for views in self.records if chosen(views["given"])],
-                [pair for pair in self.pairs if chosen(pair[0])],
-                {name: [u for u in units if chosen(u[0])] for name, units in self.mixed.items()},
+            return replace(
+                self,
+                records=[views for views in self.records if chosen(views["given"].record)],
+                pairs=[pair for pair in self.pairs if chosen(pair[0].record)],
+                mixed={name: [u for u in own if chosen(u[0])] for name, own in self.mixed.items()},
             )
 
         kept, left = part(False), part(True)
