@@ -11,9 +11,10 @@ import pytest
 
 from halluspan.data.records import GROUP_COLUMN, LANGUAGES, Record
 from halluspan.datasets import download
-from halluspan.datasets.contrast import WRONG_SPANS, load_cases
+from halluspan.datasets.contrast import load_cases
 from halluspan.datasets.ragtruth import load_ragtruth
 from halluspan.datasets.registry import dataset
+from halluspan.datasets.wrong_spans import WRONG_SPANS
 from halluspan.errors import HalluspanError
 from halluspan.files import shipped, write_text
 

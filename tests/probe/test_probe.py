@@ -267,7 +267,7 @@ def test_a_cap_on_answers_keeps_every_case_with_both_its_contexts(config, monkey
     monkeypatch.setitem(DATASETS, "few", Dataset(lambda split: records))
     config = config.changed(training={"mix": {"few": {"answers": 1}}})
     units = Trainer(config, TRAIN).data.thinned(config.training, 0).mixed["few"]
-    assert [[group_of(e.record) for e in unit] for unit in units] == [[c.id] * 2 for c in cases]
+    assert [list(map(group_of, unit)) for unit in units] == [[c.id] * 2 for c in cases]
 
 
 @pytest.mark.parametrize(("spans", "decisive"), [([], -1.0), ([(0, 1)], -2.0)])

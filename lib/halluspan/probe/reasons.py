@@ -62,10 +62,14 @@ class Explanation(Resemblance):
     ) -> tuple[SpanKind | None, Place | None]:
         if not (judged := self._judge(example, start, end)):
             return None, None
-        contradiction, chances = judged
-        if contradiction > 0 and chances.any():
-            return "contradicted", example.passages.spans[int(chances.argmax())]
-        return "unsupported", None
+        place = self.place(example, start, end) if judged[0] > 0 else None
+        return "contradicted" if place else "unsupported", place
+
+    def place(self, example: Example, start: int, end: int) -> Place | None:
+        judged = self._judge(example, start, end)
+        if judged and judged[1].any():
+            return example.passages.spans[int(judged[1].argmax())]
+        return None
 
     def loss(self, examples: Sequence[Example]) -> torch.Tensor | float:
         """The cross-entropy of each labelled span's kind, and of its passage if that was read."""
