@@ -118,7 +118,7 @@ def test_one_answer_is_highlighted_or_written(run):
     one = ("-q", "When?", "-a", "In [b]1942.", "-c", "Otters swim.", "-c", "In 1937.")
     status, out, _ = run("--threshold 1e-9 --html page.html", *one)
     assert status == 0
-    assert "Answer:   [[In [b]1942.]]" in out and "nearest evidence: In 1937." in out
+    assert "Answer:   [[In [b]1942.]]" in out and "evidence: In 1937." in out
     assert "In [b]1942.</mark>" in Path("page.html").read_text(encoding="utf-8")
     assert json.loads(run("--threshold 1e-9 -o - --lang EN", *one)[1])["lang"] == "en"
     assert "No spans" in run("-a", "")[1]

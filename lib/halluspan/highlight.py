@@ -35,7 +35,7 @@ _RIGHT_TO_LEFT_LANGUAGES = ("ar", "fa", "he", "ps", "ur")
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 _CELL = "padding:.2em .8em;text-align:start;vertical-align:baseline;border-top:1px solid #8884"
 _GUESSING = "No context, so the detector is only guessing."
-_DETAILS = {"kind": "Kind", "evidence": "Nearest evidence", "source": "Source"}
+_DETAILS = {"kind": "Kind", "evidence": "Evidence", "source": "Source"}
 """What only some spans have."""
 
 Mark = tuple[int, int, float]
