@@ -148,3 +148,27 @@ def test_a_written_set_is_read_back_whole_for_training(script, tmp_path, monkeyp
     script("export").export("mine", lambda split: records if split == "train" else [])
     [path] = tmp_path.iterdir()
     assert path.name == "mine.train.jsonl" and dataset(str(path)).load("train") == records
+
+
+@pytest.mark.parametrize("name", ["roles", "tool-calls", "traded"])
+def test_a_made_wording_is_right_once_and_wrong_once_and_no_template_is_in_both_splits(name):
+    train, test = map(dataset(name).load, ("train", "test"))
+    assert not {r.extra[GROUP_COLUMN] for r in train} & {r.extra[GROUP_COLUMN] for r in test}
+    assert 3 * sum(record.lang != "en" for record in train) >= len(train) > 900
+    for one, other in zip(test[::2], test[1::2], strict=True):
+        assert one.answer == other.answer and one.context != other.context, one.id
+        assert bool(one.gold.hard) != bool(other.gold.hard) and "⟦" not in one.answer + one.context
+
+
+def test_a_role_points_to_the_value_that_the_answer_should_have(script):
+    template = (
+        "date | sent: {b} / came: {a} | When did it come? | It came on {a}. | It left on {b}."
+    )
+    checked = 0
+    for number in range(40):
+        record = script("roles").made_case(str(number), "en", "swap", template).render({1}, (), "x")
+        [span] = record.extra[WRONG_SPANS]
+        expected = "sent" if "left" in record.answer else "came"
+        assert record.context[slice(*span["evidence"])].startswith(expected)
+        checked += expected == "sent"
+    assert 0 < checked < 40
