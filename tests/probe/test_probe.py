@@ -95,7 +95,9 @@ def test_one_question_cannot_be_cross_validated(config):
 
 
 def test_merged_adapters_equal_attached_ones(config):
-    live = Extractor(config.features, adapt=partial(adapters.attach, AdapterConfig(layers=(1, 2))))
+    live = Extractor(
+        config.features, adapt=partial(adapters.attach, AdapterConfig(layers=(1, 2)), None)
+    )
     model, examples = live.reader.backend.model, [live.prepare(TRAIN[20])]
     with torch.no_grad():
         before = live.activations(examples)[0]
@@ -125,11 +127,11 @@ def test_a_killed_training_goes_on_to_the_same_weights(config, killed_in, tmp_pa
     lora = {"layers": [2], "rank": 2, "epochs": 2, "warm_up": 2, "batch": 4}
     config, passes, limit = config.changed(adapter=lora, training={"batch": 4}), [], [None]
 
-    def counted(*arguments):
+    def counted(*arguments, **named):
         if len(passes) == limit[0]:
             raise KeyboardInterrupt
         passes.append(arguments)
-        return token_losses(*arguments)
+        return token_losses(*arguments, **named)
 
     def weights(state=None, kill_after=None):
         passes.clear()
