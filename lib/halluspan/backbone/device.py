@@ -133,7 +133,6 @@ def keep_freed_memory() -> None:
         trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 2**25)
         mallopt(trim_threshold, 2**30)
-        mallopt(-8, 1)  # one arena: a thread's own would be given back whatever the threshold
 
 
 def processor() -> str:
