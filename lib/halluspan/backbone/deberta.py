@@ -4,7 +4,9 @@
   of content, and leave positions as they were.
 - The bias depends on a distance alone, so a strided view of it replaces the gather. Fused attention
   takes it as a mask, except in bf16 on a CPU, where plain products take a third of the time.
-- Windows go through the linear layers as one row, with no padding.
+- Windows go through the linear layers as one row.
+- oneDNN compiles a kernel for each new shape, which takes longer than the product. So that row,
+  and in bf16 each window, is padded to one of a few lengths.
 - The weights stay mapped from disk, and transformers is never imported: that takes seconds.
 
 Modules have the names that they have in transformers, so one anatomy serves both.
@@ -18,9 +20,10 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 from torch import nn
-from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
+from torch.nn.functional import gelu, layer_norm, linear, pad, scaled_dot_product_attention
 
 BAND = 80
+ROW_MULTIPLE, WINDOW_MULTIPLE = 32, 16
 _V3 = {
     "model_type": "deberta-v2",
     "hidden_act": "gelu",
@@ -77,21 +80,26 @@ class Block(nn.Module):
         self.position_queries = nn.Buffer(projected(own.query_proj).contiguous(), persistent=False)
 
     def forward(self, x: torch.Tensor, lengths: list[int]) -> torch.Tensor:
-        queries, keys, values = (
-            projection(x)[0].unflatten(1, (self.heads, -1)).transpose(0, 1).split(lengths, dim=1)
+        sizes = [*lengths, x.shape[1] - sum(lengths)]
+        queries, keys, (*values, padding) = (
+            projection(x)[0].unflatten(1, (self.heads, -1)).transpose(0, 1).split(sizes, dim=1)
             for projection in self.attention.self.values()
         )
-        mixed = torch.cat(list(map(self._attend, queries, keys, values))).flatten(1)[None]
+        windows = [*map(self._attend, queries, keys, values), padding.transpose(0, 1)]
+        mixed = torch.cat(windows).flatten(1)[None]
         x = self.attention.output.LayerNorm(self.attention.output.dense(mixed) + x)
         return self.output.LayerNorm(self.output.dense(gelu(self.intermediate.dense(x))) + x)
 
     def _attend(self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-        query, key = query.contiguous(), key.contiguous()
+        length, plain = query.shape[1], query.is_cpu and query.dtype == torch.bfloat16
+        sides = (0, 0, 0, -length % WINDOW_MULTIPLE if plain else 0)
+        query, key, value = (pad(part, sides).contiguous() for part in (query, key, value))
         bias = _Transposed.apply(_by_distance(key, self.position_queries))
         bias += _by_distance(query, self.position_keys)
-        if query.is_cpu and query.dtype == torch.bfloat16:
+        if plain:
+            bias.detach()[..., length:] = -math.inf  # the softmax gives these no gradient
             scores = bias.baddbmm_(query, key.mT, alpha=self.scale)
-            return (scores.softmax(-1) @ value.contiguous()).transpose(0, 1)
+            return (scores.softmax(-1) @ value)[:, :length].transpose(0, 1)
         inputs = (query[None], key[None], value[None], bias[None])
         return scaled_dot_product_attention(*inputs, scale=self.scale)[0].transpose(0, 1)
 
@@ -145,6 +153,7 @@ class Deberta(nn.Module):
         names = ("rel_embeddings.weight", "LayerNorm.weight", "LayerNorm.bias")
         table, gain, shift = (weights[f"encoder.{name}"].float() for name in names)
         table = layer_norm(table, [width], gain, shift, eps)
+        longest += -longest % WINDOW_MULTIPLE
         used, rows = _position_rows(config, longest).unique(return_inverse=True)
         for block in blocks:
             block.project_positions(table[used], rows)
@@ -153,9 +162,10 @@ class Deberta(nn.Module):
         """`ids` is one row, on the host, of all the windows one after another."""
         norm = self.embeddings.LayerNorm
         x = norm(self.words[ids].to(norm.weight))
+        x = pad(x, (0, 0, 0, -ids.shape[1] % ROW_MULTIPLE))
         for block in self.encoder.layer:
             x = block(x, lengths)
-        return x
+        return x[:, : ids.shape[1]]
 
 
 def _position_rows(config: Any, longest: int) -> torch.Tensor:
