@@ -38,7 +38,7 @@ sweeps:
   sources:
     title: The data sources, each left out in turn
     like: grounded
-    changes: &frozen
+    changes:
       adapter: null
       training:
         epochs: 2
@@ -71,3 +71,38 @@ sweeps:
       no written cases: {training: {mix: {contrast: *none, everyday: *none}}}
       no rule-made cases:
         training: {mix: {roles: *none, json-records: *none, arithmetic: *none}}
+  ragtruth-size:
+    title: The number of RAGTruth's answers
+    like: grounded
+    changes:
+      adapter: null
+      training:
+        epochs: 2
+        batch: 16
+        variants: null
+        mix:
+          ragtruth-all: {passes: 1, vote: 3}
+          summedits: null
+          quintd: null
+          vitaminc: null
+          corrected: null
+          contrast: null
+          brief: null
+          tables: null
+          swaps: null
+          additions: null
+          everyday: null
+          joined: null
+          traded: null
+          roles: null
+          tool-calls: null
+          json-records: null
+          arithmetic: null
+    axis:
+      label: Per cent of RAGTruth's sources
+      values: {all: 100, a quarter: 25, a sixteenth: 6.25, none: 0}
+    trials:
+      all: {}
+      a quarter: {training: {mix: {ragtruth-all: {share: 0.25}}}}
+      a sixteenth: {training: {mix: {ragtruth-all: {share: 0.0625}}}}
+      none: {training: {mix: {ragtruth-all: *none}}}
