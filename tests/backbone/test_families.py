@@ -74,7 +74,8 @@ def test_attention_shares_are_those_of_the_models_own_weights(config):
 
 
 def test_adapters_reach_every_family(config):
-    extractor = Extractor(config, adapt=partial(adapters.attach, AdapterConfig(layers=(1,))))
+    attach = partial(adapters.attach, AdapterConfig(layers=(1,)), None)
+    extractor = Extractor(config, adapt=attach)
     extractor.activations([extractor.prepare(RECORDS[0])])[0].square().sum().backward()
     ups = [w for n, w in extractor.reader.backend.model.named_parameters() if n.endswith(".up")]
     assert len(ups) >= 4 and all(weight.grad is not None for weight in ups)
@@ -89,6 +90,21 @@ def test_the_fast_deberta_equals_that_of_transformers(deberta, length):
     torch.testing.assert_close(
         fast(torch.cat([one, other], 1), [length, 40]), expected, atol=1e-4, rtol=0
     )
+
+
+@pytest.mark.parametrize("length", [3, 16, 81, 300])
+def test_padding_in_bf16_changes_neither_attention_nor_its_gradients(deberta, length):
+    found = Extractor(FeatureConfig(backbone=deberta)).checkpoint
+    block = Deberta(found.folder, found.settings, 300).float().encoder.layer[0]
+    torch.manual_seed(0)
+    inputs = torch.randn(3, block.heads, length, block.position_keys.shape[1], requires_grad=True)
+
+    def attended(dtype):
+        mixed = block._attend(*inputs.to(dtype)).float()
+        return mixed, *torch.autograd.grad(mixed.square().sum(), inputs)
+
+    for padded, plain in zip(attended(torch.bfloat16), attended(torch.float32), strict=True):
+        assert (padded - plain).norm() < 0.02 * plain.norm()
 
 
 def test_another_variant_of_deberta_goes_through_transformers(encoder, tmp_path):
