@@ -93,8 +93,8 @@ def test_a_saved_detector_gives_the_same_results(detector, tmp_path):
 
 
 def test_a_newer_format_is_refused(copy):
-    edit(copy, lambda saved: saved.update(format_version=3, novelty=1))
-    with pytest.raises(InputError, match=r"format version 3 is newer.*Upgrade"):
+    edit(copy, lambda saved: saved.update(format_version=4, novelty=1))
+    with pytest.raises(InputError, match=r"format version 4 is newer.*Upgrade"):
         Detector.load(copy)
 
 

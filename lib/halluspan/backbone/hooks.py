@@ -54,14 +54,16 @@ class HookBackend:
             model.register_module("pooler", None)
 
     def read(self, batch: Batch, names: list[str], listen: Listener) -> Any:
+        def unpadded(x: torch.Tensor) -> torch.Tensor:
+            return x[:, : batch.ids.shape[1]] if isinstance(self.model, Deberta) else x
+
         def hook(name: str, module: nn.Module, inputs: tuple[torch.Tensor, ...], out: Any) -> Any:
-            tokens = slice(batch.ids.shape[1])  # a model may pad them further
             if name.endswith("hook_scale"):
-                return listen(name, _norm_scale(module, inputs[0][:, tokens]))
+                return listen(name, _norm_scale(module, unpadded(inputs[0])))
             if name.endswith("hook_pattern"):
                 listen(name, out[1].transpose(1, 2))
                 return out[0], None  # so that the model keeps no block's weights
-            return listen(name, (out[0] if isinstance(out, tuple) else out)[:, tokens])
+            return listen(name, unpadded(out[0] if isinstance(out, tuple) else out))
 
         with ExitStack() as hooks:
             for name in names:

@@ -78,7 +78,8 @@ def measure(
         report[f"precision_{name}"], work[name] = timing.in_faster_floats(make, records[:1])
     _detect(detector, records[:1])
     seconds, model = timing.seconds(work, records, repeats), extractor.reader.backend.model
-    operations = timing.operations(model, lambda: found.extend(detector.stream(records)))
+    per_token = timing.operations_per_token(model, lambda: found.extend(detector.stream(records)))
+    tokens = sum(len(ids) for record in records for ids in windows[id(record)])
     # On two records only: bf16 is very slow on a processor that has to emulate it.
     batched = {"ours": work["ours"], "pipeline": pipeline(torch.bfloat16, 2)}
     few = timing.seconds(batched, records[:2])
@@ -92,12 +93,12 @@ def measure(
         "speedup": seconds["pipeline"] / seconds["ours"],
         "speedup_over_batched_bf16": few["pipeline"] / few["ours"],
         "mean_difference_from_fp32": float(np.abs(np.concatenate(errors)).mean()),
-        "tokens_per_record": sum(len(ids) for r in records for ids in windows[id(r)]) / count,
+        "tokens_per_record": tokens / count,
         "tokens_per_record_peer": sum(len(peer_ids(record)[0]) for record in records) / count,
         "records_per_second": count / seconds["ours"],
         **{f"records_per_second_{n}": count / seconds[n] for n in work if n != "ours"},
         "matmul_peak_gops": peak / 1e9,
-        "share_of_matmul_peak": operations / seconds["ours"] / peak,
+        "share_of_matmul_peak": per_token * tokens / seconds["ours"] / peak,
         "short_answer_ms": 1000 * timing.seconds({"": work["ours"]}, [short], 15)[""],
         **{
             f"peak_mb_{name}": timing.peak_megabytes(partial(run, records[:4]), device)

@@ -50,21 +50,21 @@ def in_faster_floats(
     return (best := min(taken, key=taken.__getitem__)), both[best]
 
 
-def operations(model: torch.nn.Module, work: Callable[[], object]) -> int:
+def operations_per_token(model: torch.nn.Module, work: Callable[[], object]) -> int:
     """Those of the backbone's linear layers during `work`, forwards and backwards.
 
-    Attention, adapters and the head count as overhead.
+    Attention, adapters, padding and the head count as overhead.
     """
-    counts = []
+    counts = {}
 
     def count(layer: Any, inputs: tuple[torch.Tensor]) -> None:
-        counts.append(2 * inputs[0].numel() * layer.out_features * (1 + inputs[0].requires_grad))
+        counts[layer] = 2 * layer.in_features * layer.out_features * (1 + inputs[0].requires_grad)
 
     with ExitStack() as hooks:
         for layer in (module for module in model.modules() if hasattr(module, "out_features")):
             hooks.enter_context(layer.register_forward_pre_hook(count))
         work()
-    return sum(counts)
+    return sum(counts.values())
 
 
 @torch.no_grad()

@@ -29,13 +29,13 @@ def measure(probe: Probe, records: Sequence[Record], repeats: int) -> dict[str, 
         data, rng = TrainingSet([{"given": example} for example in some], []), random.Random(0)
         list(train(head, data, source, config, rng))
 
-    tokens = [sum(len(window.ids) for window in example.windows) for example in examples]
-    per_token = timing.operations(alone.model, partial(epoch, examples[:1], alone)) / tokens[0]
-    rate = sum(tokens) / timing.seconds({"": epoch}, examples, repeats)[""]
+    tokens = sum(len(window.ids) for example in examples for window in example.windows)
+    per_token = timing.operations_per_token(alone.model, partial(epoch, examples[:1], alone))
+    rate = tokens / timing.seconds({"": epoch}, examples, repeats)[""]
     peak = timing.matrix_rate(live.precision, live.device)
     return {
         "precision": live.precision,
-        "tokens": sum(tokens),
+        "tokens": tokens,
         "tokens_per_second": rate,
         "matmul_peak_gops": peak / 1e9,
         "share_of_matmul_peak": rate * per_token / peak,
