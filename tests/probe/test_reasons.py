@@ -12,6 +12,7 @@ from halluspan import Detector, InputError
 from halluspan.data.records import Labels, Record, Span
 from halluspan.datasets.wrong_spans import WRONG_SPANS, wrong_spans
 from halluspan.experiment.checks import reasons
+from halluspan.experiment.steps import explain_all
 from halluspan.probe import loop, resuming
 from halluspan.probe.adapting import Adapting
 from halluspan.probe.decoding import Decoder
@@ -60,6 +61,16 @@ def told(detector):
 def test_kind_and_evidence_are_learnt_and_saved(taught):
     expected = {("9", "contradicted", PASSAGES[1]), ("tea", "unsupported", None)}
     assert told(Detector.load(taught)) == expected
+
+
+def test_a_check_reads_each_answer_once_and_remembers_its_reasons(taught, monkeypatch):
+    detector = Detector.load(taught)
+    expected = [result.as_json() for result in detector.stream(ANSWERS)]
+    assert [result.as_json() for result in explain_all(detector, ANSWERS)] == expected
+    strict = detector.with_decoder(Decoder(threshold=2))
+    assert not any(result.spans for result in explain_all(strict, ANSWERS))
+    monkeypatch.delattr(Detector, "predict")
+    assert [result.as_json() for result in explain_all(detector, ANSWERS)] == expected
 
 
 def test_a_guess_has_no_kind(taught):

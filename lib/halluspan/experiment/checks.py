@@ -11,7 +11,7 @@ from halluspan.datasets.registry import DATASETS
 from halluspan.datasets.wrong_spans import wrong_spans
 from halluspan.detector import Detector
 from halluspan.errors import InputError
-from halluspan.experiment.steps import detect_all, explained
+from halluspan.experiment.steps import detect_all, explain_all
 from halluspan.metrics import count_records
 from halluspan.probe.augment import with_evidence
 from halluspan.probe.config import Variant
@@ -48,11 +48,10 @@ def run_checks(
         else:
             records = records[::every]
         own = Detector(detector.probe, precision="fp32") if variant == "fp32" else detector
-        found[check] = results = detect_all(own, records, store_limit)[0]
         if detector.probe.reasons and not variant:
-            known = [n for n, one in enumerate(results) if one.spans and wrong_spans(one.record)]
-            for n, result in zip(known, explained(own, [results[n] for n in known]), strict=True):
-                results[n] = result
+            found[check] = explain_all(own, records)
+        else:
+            found[check] = detect_all(own, records, store_limit)[0]
     return found
 
 

@@ -1,14 +1,16 @@
 """The three slow steps of a run: validate, train and predict. Each resumes from the cache."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import starmap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from halluspan.data.records import GROUP_COLUMN, Record, Span
+from halluspan.data.records import GROUP_COLUMN, Labels, Record, SoftSpan, Span
 from halluspan.datasets.registry import dataset
 from halluspan.datasets.sample import load_pairs
 from halluspan.datasets.wrong_spans import WRONG_SPANS
@@ -139,19 +141,27 @@ def _alone(probe: Probe, records: list[Record]) -> tuple[list[Record], list[np.n
     return list(map(normalised, records)), predict_all(detector, records)[0]
 
 
-def explained(detector: Detector, results: Sequence[Result]) -> list[Result]:
-    """The results of `detect_all` with each span's kind and evidence, which take a second pass."""
-    records, probe = [result.record for result in results], detector.probe
+def explain_all(detector: Detector, records: Sequence[Record]) -> list[Result]:
+    """Results with each span's kind and evidence. Unlike predictions, they need the decoder."""
+    probe = detector.probe
     arithmetic = _arithmetic(probe.config, detector.extractor)
-    made_by = probe.digest(), probe.config.model_dump(include={"features", "partners"}), arithmetic
-    step = remembered(
-        arithmetic and ("spans", made_by, probe.decoder.model_dump(), _readable(records)),
-        lambda: [list(map(vars, one.spans)) for one in detector.stream(records, guess=True)],
-    )
-    return [
-        replace(result, spans=[Span(**span) for span in spans])
-        for result, spans in zip(results, step["value"], strict=True)
-    ]
+    config = probe.config.model_dump(include={"features", "partners"})
+    made_by = probe.digest(), config, probe.decoder.model_dump(), arithmetic
+
+    def compute(chunk: Sequence[Record]) -> list[object]:
+        return [
+            (list(map(vars, one.spans)), one.probabilities.tolist(), one.labels.soft, one.score)
+            for one in detector.stream(chunk, guess=True)
+        ]
+
+    found, _ = _in_chunks(arithmetic and ("results", *made_by), compute, records)
+    results = []
+    for record, (spans, probabilities, soft, score) in zip(records, found, strict=True):
+        hard = tuple((span["start"], span["end"]) for span in spans)
+        labels = Labels(hard, tuple(starmap(SoftSpan, soft)))
+        spans = [Span(**span) for span in spans]
+        results.append(Result(record, spans, np.array(probabilities), labels, score))
+    return results
 
 
 def detect_all(
@@ -193,12 +203,21 @@ def _predicted(
 
     features = extractor.config.model_dump(exclude={"precision"})
     arithmetic, weights = _arithmetic(probe.config, extractor), probe.digest()
-    raws: list[np.ndarray] = []
-    seconds = 0.0
+    key = arithmetic and ("predictions", weights, features, arithmetic)
+    raws, seconds = _in_chunks(key, compute, records)
+    return list(map(np.array, raws)), seconds
+
+
+def _in_chunks(
+    key: Sequence[object] | None,
+    compute: Callable[[Sequence[Record]], Sequence[object]],
+    records: Sequence[Record],
+) -> tuple[list[Any], float]:
+    """A value for each record, and the seconds that they took. Each chunk is remembered."""
+    values, seconds = [], 0.0
     for start in progress("predicting", range(0, len(records), CHUNK)):
         chunk = records[start : start + CHUNK]
-        key = arithmetic and ("predictions", weights, features, arithmetic, _readable(chunk))
-        step = remembered(key, partial(compute, chunk))
+        step = remembered(key and (*key, _readable(chunk)), partial(compute, chunk))
         seconds += step["seconds"]
-        raws += map(np.array, step["value"])
-    return raws, seconds
+        values += step["value"]
+    return values, seconds
