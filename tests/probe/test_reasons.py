@@ -43,8 +43,8 @@ MARK_ALL = Decoder(threshold=0)
 @pytest.fixture(scope="module")
 def config(deberta):
     lora = {"layers": [1, 2], "rank": 2, "epochs": 5, "warm_up": 1, "batch": 8, "cool_down": None}
-    changes = tiny.grounded_changes(deberta) | {"adapter": lora | {"learning_rate": 0.02}}
-    return GROUNDED.changed(**changes)
+    lora |= {"learning_rate": 0.02, "reasons": 0.3, "workers": 2}
+    return GROUNDED.changed(**tiny.grounded_changes(deberta) | {"adapter": lora})
 
 
 @pytest.fixture(scope="module")
