@@ -8,7 +8,7 @@ from halluspan.probe.recipes import GROUNDED
 
 @pytest.fixture(scope="module")
 def extractor():
-    return Extractor(GROUNDED.features)
+    return Extractor(GROUNDED.features.changed(short_context=200))
 
 
 @pytest.mark.parametrize(
