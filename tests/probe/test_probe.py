@@ -336,6 +336,31 @@ def test_the_score_is_calibrated_and_does_not_rise_with_length():
     assert table.score.mean() == pytest.approx(0.25, abs=0.01) and right.marked.mean() <= 0.05
 
 
+def sharp_and_flat():
+    """Short answers with one sure error, and long ones with a stretch that is only doubtful."""
+    rng = np.random.default_rng(0)
+    for number in range(600):
+        wrong, long = number % 4 < 2, number % 2
+        logits = rng.normal(-3, 0.7, 150) if long else rng.normal(-4, 2, 12)
+        words, rise = (30, 2.5) if long else (1, 8)
+        logits[:words] += rise * wrong
+        record = Record("abc " * len(logits), labels=Labels.from_hard([(0, 4 * words - 1)] * wrong))
+        yield HeldOut(record, expit(logits.repeat(4)), "long" if long else "short", 1)
+
+
+def test_a_long_doubtful_stretch_passes_the_gate_and_is_not_cut_short():
+    held_out = list(sharp_and_flat())
+    config = DecodingConfig(answer_score=True, false_alarms=0.02, error_rate=0.25)
+    found = {}
+    for extent in (0, 1.5):
+        decoder = fit_decoder(held_out, config.changed(extent=extent))
+        marks = [(one, decoder.mask(one.probabilities(decoder))) for one in held_out]
+        assert np.mean([mask.any() for one, mask in marks if not one.gold.any()]) <= 0.02
+        long = [(one.gold, mask) for one, mask in marks if one.evidence == "long"]
+        found[extent] = np.mean([mask[gold].mean() for gold, mask in long if gold.any()])
+    assert found[0] < 0.3 and found[1.5] > 0.5
+
+
 def test_an_answer_and_its_spans_each_have_a_firm_bar():
     decoder = Decoder(threshold=0.4, answer=AnswerScore(gate=0.7))
     assert decoder.labels(np.array([0.6, 0.5, 0.14])).hard == ()

@@ -150,6 +150,8 @@ def _refit(held_out: Sequence[HeldOut], old: Decoder, false_alarms: float | None
         gate = scores[order][f1.argmax() :][:2].mean()
     # An answer that passes the gate needs a span to show for it.
     peak = expit((logit(min(gate, 1 - 1e-6)) - score.intercept) / score.slope)
+    peaks = np.array([one.probabilities(decoder).max(initial=0) for one in held_out])
+    peak = peaks[scores >= gate].min(initial=peak)  # one may pass by its extent
     return decoder.changed(threshold=min(decoder.threshold, peak), answer={"gate": gate})
 
 

@@ -11,7 +11,7 @@ from scipy.special import logit
 from halluspan.data.records import Record
 from halluspan.metrics import count_records, iou, spearman
 from halluspan.probe.config import DecodingConfig
-from halluspan.probe.decoding import AnswerScore, Decoder, peak_and_length
+from halluspan.probe.decoding import AnswerScore, Decoder
 
 THRESHOLDS = np.arange(0.1, 0.901, 0.025).round(3).tolist()
 LOWEST_BAR = 0.3
@@ -75,7 +75,7 @@ def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
     if config.calibrate:
         decoder = decoder.changed(**_scaling(held_out))
     if config.answer_score:
-        decoder = decoder.changed(answer=AnswerScore())
+        decoder = decoder.changed(answer=AnswerScore(extent=config.extent))
         score = fit_answer_score(at_rate(held_out, config.error_rate), decoder)
         decoder = decoder.changed(answer=score)
     decoder = fit_rule(held_out, decoder, config)
@@ -108,13 +108,15 @@ def fit_answer_score(
     held_out: Sequence[HeldOut], decoder: Decoder, known: AnswerScore | None = None
 ) -> AnswerScore:
     """The drift from the right answers, unless it is `known`; then the chance from all."""
-    peaks, lengths = np.array([peak_and_length(one.probabilities(decoder)) for one in held_out]).T
+    score = known or decoder.answer or AnswerScore()
+    found = (score.doubt_and_length(one.probabilities(decoder)) for one in held_out)
+    doubts, lengths = np.array(list(found)).T
     wrong = np.array([one.gold.any() for one in held_out])
     weights, drift = np.array([one.weight for one in held_out]), known.drift if known else 0.0
     if not known and (~wrong).sum() >= 20 and lengths[~wrong].std() > 0.25:
-        drift = max(np.polyfit(lengths[~wrong], peaks[~wrong], 1, w=weights[~wrong] ** 0.5)[0], 0)
-    scaling = _platt(peaks - drift * lengths, wrong, weights, 10)
-    return (known or AnswerScore()).changed(drift=drift, gate=0, **scaling)
+        drift = max(np.polyfit(lengths[~wrong], doubts[~wrong], 1, w=weights[~wrong] ** 0.5)[0], 0)
+    scaling = _platt(doubts - drift * lengths, wrong, weights, 10)
+    return score.changed(drift=drift, gate=0, **scaling)
 
 
 def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConfig) -> Decoder:
@@ -125,9 +127,12 @@ def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConf
     right = weights * clean * [bool(decoder.answer) or one.evidence == "pair" for one in held_out]
     scores = np.array([decoder.score(p) for _, p in found])
     gates = GATES if decoder.answer else [0]
-    if decoder.answer and config.error_rate:
+    if decoder.answer and config.error_rate and not clean.all():
+        # The gate alone spares right answers. A threshold raised for that would cut spans short.
         best = _best_gate(at_rate(held_out, config.error_rate), scores)
-        gates = [gate for gate in GATES if gate >= best]
+        limit = config.false_alarms * right.sum()
+        gates = [min((g for g in GATES if g >= best and right @ (scores >= g) <= limit), default=1)]
+        weights = weights * ~clean
     merits = {}
     for rule in config.rules:
         for threshold in (t for t in THRESHOLDS if t >= LOWEST_BAR or not decoder.answer):
@@ -137,8 +142,7 @@ def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConf
                 gated = np.where(scores >= gate, ious, clean)
                 alarms = 1 - np.average(gated, weights=right) if right.any() else 0
                 excess = max(round(alarms - config.false_alarms, 9), 0)
-                near = -gate if config.error_rate else 0
-                merits[rule, threshold, gate] = -excess, near, np.average(gated, weights=weights)
+                merits[rule, threshold, gate] = -excess, np.average(gated, weights=weights)
     rule, threshold, gate = max(merits, key=merits.__getitem__)
     return decoder.changed(rule=rule, threshold=threshold, answer=decoder.answer and {"gate": gate})
 

@@ -122,6 +122,8 @@ class DecodingConfig(Settings):
     """Set low probabilities to 0 in soft labels, where gold labels tie."""
     answer_score: bool = False
     """Fit the chance that an answer holds an error, and mark only answers where it is high."""
+    extent: NonNegativeFloat = 0
+    """In that chance, the weight of how many characters are doubtful, beside the likeliest one."""
     false_alarms: float = Field(default=1, ge=0, le=1)
     """The share of right answers that may get a span, out of fold. Without `answer_score`, only
     those of the pairs count."""

@@ -10,29 +10,34 @@ from halluspan.settings import Settings
 
 SHORT, LONG = 100, 2000
 """The lengths, in characters, between which the score allows for an answer's length."""
+WIDEST = 300
+"""The most characters that count towards the extent of an answer's doubt."""
 _WORD = regex.compile(r"[[\p{L}\p{M}\d]--\p{Han}]{2,}", regex.V1)
 _GAP = regex.compile(r"\s+")
 
 
-def peak_and_length(probabilities: np.ndarray) -> tuple[float, float]:
-    """The log-odds of the likeliest character, and the logarithm of the answer's length."""
-    peak = logit(np.clip(probabilities.max(initial=0), 1e-4, 1 - 1e-4))
-    return float(peak), float(np.log(np.clip(len(probabilities), SHORT, LONG) / SHORT))
-
-
 class AnswerScore(Settings):
-    """The chance that an answer holds an error, from its likeliest character."""
+    """The chance that an answer holds an error, from its likeliest characters."""
 
+    extent: float = 0
+    """The weight of how many characters are doubtful. A baseless sentence has no sharp peak."""
     drift: float = 0
-    """How much the peak of a right answer rises with its length, for having more tries."""
+    """How much the doubt of a right answer rises with its length, for having more tries."""
     slope: float = 1
     intercept: float = 0
     gate: float = 0
     """An answer with a lower chance gets no span."""
 
+    def doubt_and_length(self, probabilities: np.ndarray) -> tuple[float, float]:
+        """The likeliest character's log-odds plus the extent, and the length's logarithm."""
+        peak = logit(np.clip(probabilities.max(initial=0), 1e-4, 1 - 1e-4))
+        extent = np.log1p(np.square(np.sort(probabilities)[-WIDEST:]).sum())
+        length = np.log(np.clip(len(probabilities), SHORT, LONG) / SHORT)
+        return float(peak + self.extent * extent), float(length)
+
     def chance(self, probabilities: np.ndarray) -> float:
-        peak, length = peak_and_length(probabilities)
-        odds = self.slope * (peak - self.drift * length) + self.intercept
+        doubt, length = self.doubt_and_length(probabilities)
+        odds = self.slope * (doubt - self.drift * length) + self.intercept
         return float(expit(odds)) if probabilities.any() else 0.0
 
 
