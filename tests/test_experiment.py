@@ -118,10 +118,10 @@ def test_a_step_is_recomputed_after_damage():
 
 
 def test_equal_configs_share_their_finished_steps():
-    profile = Profile.load("grounded")
-    run, trial = profile.config("first-round"), profile.trials("adapters")["adapted"]
-    assert memo.place(run.model_dump()) != memo.place(trial.model_dump())
-    assert memo.place(profile.config("grounded").model_dump()) == memo.place(trial.model_dump())
+    trials = Profile.load("grounded").trials("ragtruth-size")
+    spelled_out = trials["none"].changed(training={"mix": {"ragtruth-all": {"share": 1}}})
+    assert memo.place(trials["none"].model_dump()) != memo.place(trials["all"].model_dump())
+    assert memo.place(spelled_out.model_dump()) == memo.place(trials["all"].model_dump())
 
 
 def test_train_saves_a_detector_and_reports_scores(encoder, tmp_path):

@@ -5,59 +5,29 @@ results: results
 baselines: false
 
 runs:
-  first-round:
-    title: grounded, after its first round
-    like: grounded
   grounded:
-    title: grounded
-    like: first-round
-    changes:
-      start: first-round
-      retain: 0.5
-      training:
-        learning_rate: 0.0002
-        peak: 0.5
-        mix:
-          contrast: {passes: 0.1}
-          brief: {passes: 0.3}
-          ragtruth: {passes: 0.5}
-          vitaminc: {passes: 0.1}
-          corrected: {passes: 0.25}
-          tables: {passes: 0.5, vote: 0.25}
-          swaps: {passes: 0.5, vote: 0.25}
-          additions: {passes: 1, vote: 0.25}
-      adapter:
-        warm_up: 1
-        warm_up_examples: 64
-        batch: 12
-        learning_rate: 0.0006
-        head_learning_rate: 0.0006
-      decoding: {false_alarms: 0.12}
+    like: grounded
     keep_predictions: true
     checks:
       ragtruth: 1
-      ragtruth-data2txt: 6
-      contrast: 2
-      "contrast:none": 4
+      ragtruth-data2txt: 1
+      contrast: 1
+      "contrast:none": 8
       brief: 2
       tables: 1
       swaps: 1
       additions: 1
+      everyday: 1
+      joined: 6
       short: 1
       chat: 1
       none: 3
-      "ragtruth:fp32": 10
-  grounded-seed1:
-    title: grounded, with seed 1 in its second round
-    like: grounded
-    changes: {seed: 1}
-    checks: {ragtruth: 1, contrast: 2, short: 1, chat: 1, none: 3}
   mushroom:
     title: mushroom
     like: best
     changes:
-      features: &entailment {backbone: MoritzLaurer/mDeBERTa-v3-base-mnli-xnli}
-      training: &twins {mix: {corrected: {passes: 0.5, vote: 0}}}
+      features: {backbone: MoritzLaurer/mDeBERTa-v3-base-mnli-xnli}
+      training: {mix: {corrected: {passes: 0.5, vote: 0}}}
     partners: [xlmr]
     score_on: [contrast, brief, ragtruth]
     keep_predictions: true
@@ -65,60 +35,74 @@ runs:
       none: 3
 
 sweeps:
-  twins:
-    title: The entailment backbone, with and without corrected twins
-    like: best
-    changes:
-      features: *entailment
-      decoding: {answer_score: true}
-    trials:
-      mDeBERTa: {}
-      with corrected twins: {training: *twins}
   sources:
     title: The data sources, each left out in turn
     like: grounded
-    changes: &frozen
-      start: null
-      retain: 0
+    changes:
       adapter: null
       training:
         epochs: 2
-        learning_rate: 0.002
+        batch: 16
         variants: null
         mix:
-          contrast: &one-answer {passes: 1, answers: 1}
-          brief: *one-answer
-          tables: *one-answer
-          swaps: *one-answer
-          additions: *one-answer
-          vitaminc: *one-answer
-          ragtruth: {passes: 1}
-          corrected: {passes: 0.5}
+          ragtruth-all: {passes: 1, share: 0.3, answers: 1, vote: 3}
+          summedits: {passes: 1, share: 1, answers: 3, vote: 0.5}
+          quintd: {passes: 1, share: 0.2, answers: 1}
+          vitaminc: {passes: 1, share: 0.4, answers: 1}
+          contrast: {passes: 1, share: 0.15, answers: 1, vote: 2}
+          everyday: {passes: 1, answers: 1, vote: 1}
+          roles: {passes: 1, answers: 1}
+          json-records: {passes: 1, share: 0.1, answers: 1}
+          arithmetic: {passes: 1, share: 0.2, answers: 1}
+          corrected: null
+          brief: null
+          tables: null
+          swaps: null
+          additions: null
+          joined: null
+          traded: null
+          tool-calls: null
     trials:
       all: {}
-      no Mu-SHROOM: {training: {own: false, mix: {corrected: &none {share: 0}}}}
-      no corrected twins: {training: {mix: {corrected: *none}}}
-      no RAGTruth: {training: {mix: {ragtruth: *none}}}
+      no RAGTruth: {training: {mix: {ragtruth-all: &none {share: 0}}}}
+      no SummEdits: {training: {mix: {summedits: *none}}}
+      no QUINTD: {training: {mix: {quintd: *none}}}
       no VitaminC: {training: {mix: {vitaminc: *none}}}
-      no contrast cases: &no-cases
-        training: {mix: {contrast: *none, brief: *none, tables: *none, swaps: *none, additions: *none}}
-  cases:
-    title: The number of contrast cases
+      no written cases: {training: {mix: {contrast: *none, everyday: *none}}}
+      no rule-made cases:
+        training: {mix: {roles: *none, json-records: *none, arithmetic: *none}}
+  ragtruth-size:
+    title: The number of RAGTruth's answers
     like: grounded
-    changes: *frozen
+    changes:
+      adapter: null
+      training:
+        epochs: 2
+        batch: 16
+        variants: null
+        mix:
+          ragtruth-all: {passes: 1, vote: 3}
+          summedits: null
+          quintd: null
+          vitaminc: null
+          corrected: null
+          contrast: null
+          brief: null
+          tables: null
+          swaps: null
+          additions: null
+          everyday: null
+          joined: null
+          traded: null
+          roles: null
+          tool-calls: null
+          json-records: null
+          arithmetic: null
     axis:
-      label: Per cent of the contrast cases
-      values: {none: 0, an eighth: 12.5, half: 50, all: 100}
+      label: Per cent of RAGTruth's sources
+      values: {all: 100, a quarter: 25, a sixteenth: 6.25, none: 0}
     trials:
-      none: *no-cases
-      an eighth:
-        training: {mix: {contrast: &a {share: 0.125}, brief: *a, tables: *a, swaps: *a, additions: *a}}
-      half:
-        training: {mix: {contrast: &b {share: 0.5}, brief: *b, tables: *b, swaps: *b, additions: *b}}
       all: {}
-  adapters:
-    title: Frozen against adapted
-    like: grounded
-    trials:
-      frozen: *frozen
-      adapted: {}
+      a quarter: {training: {mix: {ragtruth-all: {share: 0.25}}}}
+      a sixteenth: {training: {mix: {ragtruth-all: {share: 0.0625}}}}
+      none: {training: {mix: {ragtruth-all: *none}}}

@@ -129,9 +129,7 @@ def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConf
     gates = GATES if decoder.answer else [0]
     if decoder.answer and config.error_rate and not clean.all():
         # The gate alone spares right answers. A threshold raised for that would cut spans short.
-        best = _best_gate(at_rate(held_out, config.error_rate), scores)
-        limit = config.false_alarms * right.sum()
-        gates = [min((g for g in GATES if g >= best and right @ (scores >= g) <= limit), default=1)]
+        gates = [_gate(at_rate(held_out, config.error_rate), scores, config.false_alarms)]
         weights = weights * ~clean
     merits = {}
     for rule in config.rules:
@@ -147,13 +145,19 @@ def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConf
     return decoder.changed(rule=rule, threshold=threshold, answer=decoder.answer and {"gate": gate})
 
 
-def _best_gate(held_out: Sequence[HeldOut], scores: np.ndarray) -> float:
-    """For calibrated scores, F1 is highest at a gate of half that F1. This is steadier than the
-    best gate itself, which a few answers decide."""
+def _gate(held_out: Sequence[HeldOut], scores: np.ndarray, false_alarms: float) -> float:
+    """The gate for the best F1 over answers, raised until few enough right answers pass it.
+
+    For calibrated scores, F1 is highest at a gate of half that F1. This is steadier than the best
+    gate itself, which a few answers decide.
+    """
     weights = np.array([one.weight for one in held_out])
     wrong = weights * [one.gold.any() for one in held_out]
-    flagged = scores >= np.array(GATES)[:, None]
-    return float((flagged @ wrong / (flagged @ weights + wrong.sum() + 1e-9)).max())
+    right, gates = weights - wrong, np.array(GATES)
+    flagged = scores >= gates[:, None]
+    half_f1 = (flagged @ wrong / (flagged @ weights + wrong.sum() + 1e-9)).max()
+    allowed = (gates >= half_f1) & (flagged @ right <= false_alarms * right.sum())
+    return float(gates[allowed].min(initial=1))
 
 
 def _scaling(held_out: Sequence[HeldOut]) -> dict[str, float]:
