@@ -361,6 +361,33 @@ def test_a_long_doubtful_stretch_passes_the_gate_and_is_not_cut_short():
     assert found[0] < 0.3 and found[1.5] > 0.5
 
 
+def test_length_lowers_a_doubt_but_never_hides_a_sure_error():
+    def answer(peak, length):
+        return np.r_[np.full(4, peak), np.full(length - 4, 0.001)]
+
+    unbounded = AnswerScore(extent=1.5, drift=1.5)
+    bounded = unbounded.changed(least=0.5)
+    assert unbounded.chance(answer(0.9, 2000)) < 0.6
+    assert bounded.doubt(answer(0.9, 2000)) == pytest.approx(np.log(9) + 0.5)
+    assert bounded.chance(answer(0.9, 100)) == unbounded.chance(answer(0.9, 100)) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("answer", "spans"),
+    [
+        ("It was 1942.  A band played.", ["It was 1942.", "A band played."]),
+        ("它建于去年。乐队演奏了。", ["它建于去年", "乐队演奏了。"]),
+    ],
+)
+def test_a_span_can_end_with_its_sentence(answer, spans):
+    def marked(decoder):
+        labels = decoder.labels(decoder.calibrate(np.full(len(answer), 0.9), answer))
+        return [answer[start:end] for start, end in labels.hard]
+
+    assert marked(Decoder(by_sentence=True)) == spans
+    assert marked(Decoder()) == [answer]
+
+
 def test_an_answer_and_its_spans_each_have_a_firm_bar():
     decoder = Decoder(threshold=0.4, answer=AnswerScore(gate=0.7))
     assert decoder.labels(np.array([0.6, 0.5, 0.14])).hard == ()

@@ -48,7 +48,8 @@ def execute_run(study: Study, name: str) -> Path:
         detector = Detector(probe)
         for table in ("validation", "curves", "calibration"):
             tables[table] = pd.DataFrame(validation["value"][table])
-        facts |= {"commit": training["commit"], "also_trained_on": fitting.hashes}
+        facts |= {"commit": training["commit"], "scored_at_commit": commit()}
+        facts["also_trained_on"] = fitting.hashes
         seconds = {
             "training_features": training["value"],
             "validation": validation["seconds"],

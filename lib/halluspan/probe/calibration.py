@@ -11,7 +11,7 @@ from scipy.special import logit
 from halluspan.data.records import Record
 from halluspan.metrics import count_records, iou, spearman
 from halluspan.probe.config import DecodingConfig
-from halluspan.probe.decoding import AnswerScore, Decoder
+from halluspan.probe.decoding import AnswerScore, Decoder, log_length
 
 THRESHOLDS = np.arange(0.1, 0.901, 0.025).round(3).tolist()
 LOWEST_BAR = 0.3
@@ -71,11 +71,11 @@ class Validation:
 
 def fit_decoder(held_out: Sequence[HeldOut], config: DecodingConfig) -> Decoder:
     """Calibration first, then the rule, threshold and gate for IoU, then the floor for Spearman."""
-    decoder = Decoder(by_word=config.by_word)
+    decoder = Decoder(by_word=config.by_word, by_sentence=config.by_sentence)
     if config.calibrate:
         decoder = decoder.changed(**_scaling(held_out))
     if config.answer_score:
-        decoder = decoder.changed(answer=AnswerScore(extent=config.extent))
+        decoder = decoder.changed(answer=AnswerScore(extent=config.extent, least=config.least))
         score = fit_answer_score(at_rate(held_out, config.error_rate), decoder)
         decoder = decoder.changed(answer=score)
     decoder = fit_rule(held_out, decoder, config)
@@ -109,14 +109,16 @@ def fit_answer_score(
 ) -> AnswerScore:
     """The drift from the right answers, unless it is `known`; then the chance from all."""
     score = known or decoder.answer or AnswerScore()
-    found = (score.doubt_and_length(one.probabilities(decoder)) for one in held_out)
-    doubts, lengths = np.array(list(found)).T
+    found = [one.probabilities(decoder) for one in held_out]
     wrong = np.array([one.gold.any() for one in held_out])
-    weights, drift = np.array([one.weight for one in held_out]), known.drift if known else 0.0
-    if not known and (~wrong).sum() >= 20 and lengths[~wrong].std() > 0.25:
-        drift = max(np.polyfit(lengths[~wrong], doubts[~wrong], 1, w=weights[~wrong] ** 0.5)[0], 0)
-    scaling = _platt(doubts - drift * lengths, wrong, weights, 10)
-    return score.changed(drift=drift, gate=0, **scaling)
+    weights = np.array([one.weight for one in held_out])
+    lengths = np.array(list(map(log_length, found)))[~wrong]
+    if not known and len(lengths) >= 20 and lengths.std() > 0.25:
+        doubts = np.array(list(map(score.changed(drift=0, least=None).doubt, found)))[~wrong]
+        drift = np.polyfit(lengths, doubts, 1, w=weights[~wrong] ** 0.5)[0]
+        score = score.changed(drift=max(drift, 0))
+    scaling = _platt(np.array(list(map(score.doubt, found))), wrong, weights, 10)
+    return score.changed(gate=0, **scaling)
 
 
 def fit_rule(held_out: Sequence[HeldOut], decoder: Decoder, config: DecodingConfig) -> Decoder:

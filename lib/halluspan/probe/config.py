@@ -116,6 +116,8 @@ class DecodingConfig(Settings):
     """The rules that cross-validation chooses among."""
     by_word: bool = False
     """Give all the characters of a word their mean probability."""
+    by_sentence: bool = False
+    """End a span with its sentence, so that errors side by side each get a kind and evidence."""
     calibrate: bool = False
     """Fit Platt scaling."""
     floor: bool = False
@@ -124,6 +126,8 @@ class DecodingConfig(Settings):
     """Fit the chance that an answer holds an error, and mark only answers where it is high."""
     extent: NonNegativeFloat = 0
     """In that chance, the weight of how many characters are doubtful, beside the likeliest one."""
+    least: float | None = None
+    """However long the answer, the log-odds of its likeliest character gain at least this."""
     false_alarms: float = Field(default=1, ge=0, le=1)
     """The share of right answers that may get a span, out of fold. Without `answer_score`, only
     those of the pairs count."""

@@ -1,5 +1,7 @@
 """From character probabilities to spans. calibration.py fits the rules."""
 
+from itertools import pairwise
+
 import numpy as np
 import regex
 from scipy.special import expit, logit
@@ -7,6 +9,7 @@ from scipy.special import expit, logit
 from halluspan.data.records import Labels
 from halluspan.probe.config import Rule
 from halluspan.settings import Settings
+from halluspan.text import sentence_spans
 
 SHORT, LONG = 100, 2000
 """The lengths, in characters, between which the score allows for an answer's length."""
@@ -16,6 +19,10 @@ _WORD = regex.compile(r"[[\p{L}\p{M}\d]--\p{Han}]{2,}", regex.V1)
 _GAP = regex.compile(r"\s+")
 
 
+def log_length(probabilities: np.ndarray) -> float:
+    return float(np.log(np.clip(len(probabilities), SHORT, LONG) / SHORT))
+
+
 class AnswerScore(Settings):
     """The chance that an answer holds an error, from its likeliest characters."""
 
@@ -23,26 +30,28 @@ class AnswerScore(Settings):
     """The weight of how many characters are doubtful. A baseless sentence has no sharp peak."""
     drift: float = 0
     """How much the doubt of a right answer rises with its length, for having more tries."""
+    least: float | None = None
+    """The least that those two add together, so that length never hides a sure error."""
     slope: float = 1
     intercept: float = 0
     gate: float = 0
     """An answer with a lower chance gets no span."""
 
-    def doubt_and_length(self, probabilities: np.ndarray) -> tuple[float, float]:
-        """The likeliest character's log-odds plus the extent, and the length's logarithm."""
+    def doubt(self, probabilities: np.ndarray) -> float:
+        """The likeliest character's log-odds, raised for the extent and lowered for the length."""
         peak = logit(np.clip(probabilities.max(initial=0), 1e-4, 1 - 1e-4))
         extent = np.log1p(np.square(np.sort(probabilities)[-WIDEST:]).sum())
-        length = np.log(np.clip(len(probabilities), SHORT, LONG) / SHORT)
-        return float(peak + self.extent * extent), float(length)
+        added = self.extent * extent - self.drift * log_length(probabilities)
+        return float(peak + (added if self.least is None else max(added, self.least)))
 
     def chance(self, probabilities: np.ndarray) -> float:
-        doubt, length = self.doubt_and_length(probabilities)
-        odds = self.slope * (doubt - self.drift * length) + self.intercept
+        odds = self.slope * self.doubt(probabilities) + self.intercept
         return float(expit(odds)) if probabilities.any() else 0.0
 
 
 class Decoder(Settings):
     by_word: bool = False
+    by_sentence: bool = False
     slope: float = 1
     intercept: float = 0
     """Platt scaling, to the chance that most annotators mark the character."""
@@ -68,6 +77,8 @@ class Decoder(Settings):
         for gap in _GAP.finditer(answer if self.answer else ""):  # no span ends in white space
             start, end = gap.span()
             raw[start:end] = min(raw[start - 1], raw[end]) if 0 < start < end < len(raw) else 0
+        for (_, end), (start, _) in pairwise(sentence_spans(answer) if self.by_sentence else ()):
+            raw[min(end, start - 1) : start] = 0  # with no space between them, the full stop
         return expit(self.slope * logit(raw.clip(0, 1)) + self.intercept)
 
     def score(self, probabilities: np.ndarray) -> float:

@@ -91,10 +91,12 @@ GROUNDED = RunConfig(
     decoding=DecodingConfig(
         rules=("threshold", "expected_iou"),
         by_word=True,
+        by_sentence=True,
         calibrate=True,
         floor=True,
         answer_score=True,
         extent=1.5,
+        least=0.5,
         false_alarms=0.1,
         error_rate=0.25,
     ),
