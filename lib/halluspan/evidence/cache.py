@@ -11,12 +11,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from halluspan.files import atomic, digest
 
 FORMAT = 1
 _warn_once = cache(logging.getLogger(__name__).warning)
+_warning = Lock()
+"""Threads that fail together would each find that nobody has warned yet."""
 
 
 def write_cached(root: Path, name: str, content: bytes) -> None:
@@ -24,7 +27,9 @@ def write_cached(root: Path, name: str, content: bytes) -> None:
         with atomic(root / name, private=True) as scratch:
             scratch.write_bytes(content)
     except OSError:
-        _warn_once(f"{root}: the cache cannot be written. HALLUSPAN_CACHE names another folder.")
+        notice = f"{root}: the cache cannot be written. HALLUSPAN_CACHE names another folder."
+        with _warning:
+            _warn_once(notice)
 
 
 def cached(root: Path, source: str, server: str, query: object, request: Callable[[], Any]) -> Any:
