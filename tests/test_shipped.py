@@ -54,10 +54,11 @@ def test_each_span_points_to_its_own_evidence(detector):
 
 
 def test_the_default_says_whether_a_span_is_contradicted_or_unsupported():
-    answer = "It opened in 1942. A brass band played at the ceremony."
-    wrong, added = Detector.load().detect(QUESTION, answer, [PLACE, DATE]).spans
-    assert (wrong.text[:4], wrong.kind, wrong.evidence) == ("1942", "contradicted", DATE)
-    assert "brass band" in added.text and (added.kind, added.evidence) == ("unsupported", None)
+    detector, claim = Detector.load(), "A brass band played at the ceremony"
+    [wrong] = detector.detect(QUESTION, "It opened in 1942.", [PLACE, DATE]).spans
+    [added] = detector.detect(QUESTION, f"{DATE} {claim}.", [PLACE, DATE]).spans
+    assert (wrong.text, wrong.kind, wrong.evidence) == ("1942", "contradicted", DATE)
+    assert (added.text, added.kind, added.evidence) == (claim, "unsupported", None)
 
 
 def test_predict_can_name_the_evidence_of_any_span(detector):
