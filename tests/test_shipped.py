@@ -49,8 +49,8 @@ def manifest(run):
 def test_each_span_points_to_its_own_evidence(detector):
     answer = "The Golden Gate Bridge opened in 1942 and links San Francisco with Oakland."
     spans = detector.detect(QUESTION, answer, [PLACE, DATE]).spans
-    found = [(span.text.removeprefix("with "), span.evidence) for span in spans]
-    assert found == [("1942", DATE), ("Oakland", PLACE)]
+    town = "with Oakland" if detector.probe.reasons else "Oakland"
+    assert [(span.text, span.evidence) for span in spans] == [("1942", DATE), (town, PLACE)]
 
 
 def test_the_default_says_whether_a_span_is_contradicted_or_unsupported():
