@@ -33,6 +33,16 @@ runs:
     keep_predictions: true
     checks:
       none: 3
+  mushroom-continued:
+    title: mushroom, from the weights of grounded
+    like: continued
+    changes:
+      training:
+        development: 0.1  # the answers that `grounded` did not train on
+        length_power: 0.7
+        peak: 0
+      decoding: {by_sentence: false, answer_score: false, extent: 0, least: null, false_alarms: 1}
+    partners: [xlmr]
 
 sweeps:
   sources:
@@ -81,7 +91,7 @@ sweeps:
         batch: 16
         variants: null
         mix:
-          ragtruth-all: {passes: 1, vote: 3}
+          ragtruth-all: {passes: 1, answers: 2, vote: 3}
           summedits: null
           quintd: null
           vitaminc: null
