@@ -9,6 +9,7 @@ from halluspan.datasets import ragtruth
 from halluspan.datasets.contrast import SLOT, Case, load_cases, load_contrast
 from halluspan.datasets.registry import DATASETS, dataset
 from halluspan.datasets.wrong_spans import WRONG_SPANS
+from halluspan.datasets.wrong_spans import wrong_spans
 from halluspan.errors import InputError
 
 CASES = load_cases("train") + load_cases("test")
@@ -154,6 +155,9 @@ def test_the_real_data_and_that_no_ragtruth_test_answer_is_trained_on(benchmark_
     others = [r for task in ("data2txt", "summary") for r in ragtruth.load_ragtruth("test", task)]
     assert Counter(r.extra["task"] for r in train) == {"qa": 265, "summary": 126}
     assert (len(test), sum(not r.gold.hard for r in test), len(others)) == (900, 740, 900 + 774)
+    kinds = Counter(span.kind for record in test for span in wrong_spans(record))
+    assert kinds == {"unsupported": 205, "contradicted": 30}
+    assert all(span.kind for record in train + others for span in wrong_spans(record))
     assert not {r.context for r in train} & {r.context for r in test + others}
     assert len({(r.extra[GROUP_COLUMN], r.question) for r in test}) == 150
     claims, twins = (DATASETS[name].load("train") for name in ("vitaminc", "corrected"))

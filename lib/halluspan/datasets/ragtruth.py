@@ -26,10 +26,7 @@ def load_ragtruth(split: Split, task: Task = "qa") -> list[Record]:
     if any(map(Path.is_file, own)):
         return list(from_own_files(own[0], own[1], split, task))
     if split == "test" and task == "qa":
-        return [
-            _record("qa", f"test{n // 6}", n % 6, r["context"], r["output"], r["hall_info"], r)
-            for n, r in enumerate(_rows(pinned_file("raglens/data/RAGTruth/QA-test.jsonl")))
-        ]
+        return list(_from_raglens())
     return [
         _record(kind, row["source_id"], n, row["source"], one["response"], one["labels"], one)
         for kind in (("qa", "summary") if split == "train" else (task,))
@@ -37,6 +34,12 @@ def load_ragtruth(split: Split, task: Task = "qa") -> list[Record]:
         if (str(row["source_id"]) in TRAINING_SOURCES) == (split == "train")
         for n, one in enumerate(row["responses"])
     ]
+
+
+def _from_raglens() -> Iterator[Record]:
+    for n, row in enumerate(_rows(pinned_file("raglens/data/RAGTruth/QA-test.jsonl"))):
+        spans = [span | span["meta"] for span in row["hall_info"]]
+        yield _record("qa", f"test{n // 6}", n % 6, row["context"], row["output"], spans, row)
 
 
 def from_own_files(sources: Path, responses: Path, split: Split, task: Task) -> Iterator[Record]:
