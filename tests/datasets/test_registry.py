@@ -8,8 +8,7 @@ from halluspan.data.records import GROUP_COLUMN, LANGUAGES
 from halluspan.datasets import ragtruth
 from halluspan.datasets.contrast import SLOT, Case, load_cases, load_contrast
 from halluspan.datasets.registry import DATASETS, dataset
-from halluspan.datasets.wrong_spans import WRONG_SPANS
-from halluspan.datasets.wrong_spans import wrong_spans
+from halluspan.datasets.wrong_spans import WRONG_SPANS, wrong_spans
 from halluspan.errors import InputError
 
 CASES = load_cases("train") + load_cases("test")
