@@ -3,7 +3,9 @@
 import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
+from threading import Lock
 from typing import Any
 
 from tqdm import tqdm
@@ -21,6 +23,17 @@ def progress(
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     shown = watched and not hidden and not os.environ.get("TQDM_DISABLE")
     return tqdm(items, label, total, leave=False, mininterval=0.5, initial=done, disable=not shown)
+
+
+def warn_once(log: logging.Logger) -> Callable[[str], None]:
+    """Logs each distinct warning once, also when threads give it together."""
+    first, lock = cache(log.warning), Lock()
+
+    def warn(text: str) -> None:
+        with lock:
+            first(text)
+
+    return warn
 
 
 class _Notice(logging.Formatter):

@@ -18,9 +18,10 @@ from halluspan.backbone.int8 import Int8Linear
 from halluspan.backbone.linear import FrozenLinear, PackedLinear
 from halluspan.errors import InputError
 from halluspan.files import cache_dir, digest, write_text
+from halluspan.progress import warn_once
 from halluspan.settings import Precision
 
-log = logging.getLogger(__name__)
+_warn_once = warn_once(logging.getLogger(__name__))
 _NAMES: dict[torch.dtype, Precision] = {torch.bfloat16: "bf16", torch.float32: "fp32"}
 
 
@@ -44,9 +45,6 @@ def _has_nvidia_driver() -> bool:
     """Under a driver that is too old for its build, torch says only that there is no card."""
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     return not hidden and shutil.which("nvidia-smi") is not None
-
-
-_warn_once = cache(log.warning)
 
 
 @cache

@@ -9,17 +9,14 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from halluspan.files import atomic, digest
+from halluspan.progress import warn_once
 
 FORMAT = 1
-_warn_once = cache(logging.getLogger(__name__).warning)
-_warning = Lock()
-"""Threads that fail together would each find that nobody has warned yet."""
+_warn_once = warn_once(logging.getLogger(__name__))
 
 
 def write_cached(root: Path, name: str, content: bytes) -> None:
@@ -27,9 +24,7 @@ def write_cached(root: Path, name: str, content: bytes) -> None:
         with atomic(root / name, private=True) as scratch:
             scratch.write_bytes(content)
     except OSError:
-        notice = f"{root}: the cache cannot be written. HALLUSPAN_CACHE names another folder."
-        with _warning:
-            _warn_once(notice)
+        _warn_once(f"{root}: the cache cannot be written. HALLUSPAN_CACHE names another folder.")
 
 
 def cached(root: Path, source: str, server: str, query: object, request: Callable[[], Any]) -> Any:

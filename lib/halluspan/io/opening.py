@@ -12,12 +12,12 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 from urllib.parse import unquote
 
 from halluspan.errors import InputError
+from halluspan.progress import warn_once
 
 STDIN = "-"
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
@@ -48,7 +48,7 @@ class InputFile:
     encoding: str | None = None
     partition: dict[str, str | None] = field(default_factory=dict)
     """The cells that its folders' names hold, as in `lang=en/part-0.parquet`."""
-    notice: Callable[[str], None] = field(default_factory=lambda: cache(log.warning))
+    notice: Callable[[str], None] = field(default_factory=lambda: warn_once(log))
 
     def place(self, line: int) -> str:
         return f"{self.name}, line {line}"

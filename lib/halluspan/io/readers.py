@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -23,6 +23,7 @@ from halluspan.io.opening import InputFile, Row, open_sources
 from halluspan.io.passages import context_text
 from halluspan.io.rows import file_rows, is_frame, memory_rows
 from halluspan.io.values import as_text, plain
+from halluspan.progress import warn_once
 
 _MEASURED = "among the benchmark's 14: it runs, but its accuracy is not measured."
 _CHOOSE = "To read a column as the context, give --column context=NAME."
@@ -78,7 +79,7 @@ class RecordReader:
         self, files: list[InputFile], items: Any, columns: Columns, labelled: bool
     ) -> None:
         self.files, self._items, self._columns, self._labelled = files, items, columns, labelled
-        self._notice, self._paths = cache(log.warning), [file.path for file in files]
+        self._notice, self._paths = warn_once(log), [file.path for file in files]
 
     def records(self, skipped: list[str] | None, needs_context: bool = False) -> Iterator[Record]:
         places: dict[str, str] = {}
