@@ -61,6 +61,12 @@ def test_the_default_says_whether_a_span_is_contradicted_or_unsupported():
     assert (added.text, added.kind, added.evidence) == (claim, "unsupported", None)
 
 
+def test_evidence_is_the_whole_sentence_where_lines_were_wrapped(detector):
+    wrapped = "Traffic first crossed the Gol-\nden Gate Bridge\nin 1937."
+    [span] = detector.detect(QUESTION, "It opened in 1942.", f"{PLACE} {wrapped}\n{PLACE}").spans
+    assert (span.evidence, span.evidence_start) == (wrapped, len(PLACE) + 1)
+
+
 def test_predict_can_name_the_evidence_of_any_span(detector):
     record = Record("It opened in 1942.", QUESTION, f"{PLACE} {DATE}")
     example, _, resemblance = next(detector.predict([record]))

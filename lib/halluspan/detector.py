@@ -23,7 +23,7 @@ from halluspan.probe.reasons import Explanation
 from halluspan.probe.saved import Probe
 from halluspan.result import Result, Span, has_evidence, needs_evidence, source_at
 from halluspan.settings import Precision
-from halluspan.text import as_read
+from halluspan.text import as_read, whole_sentence
 
 
 class Prediction(NamedTuple):
@@ -192,7 +192,7 @@ def _with_reasons(result: Result, prediction: Prediction) -> Result:
     for span in result.spans:
         kind, place = resemblance.explain(example, places[span.start], places[span.end - 1] + 1)
         if place:
-            start, end = context.origin(*place)
+            start, end = context.origin(*whole_sentence(context.text, *place))
             text, source = record.context[start:end], source_at(record, start)
             span = replace(
                 span, evidence=text, evidence_start=start, evidence_end=end, source=source

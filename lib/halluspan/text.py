@@ -23,6 +23,15 @@ _BREAK = regex.compile(
     rf"|(?<!\b(?:\p{{Lu}}|\d{{1,2}}|Dr|Mr|Mrs|Ms|St|Sr|Jr|Prof))\.{_CLOSERS}(?=\s(?!\p{{Ll}}))"
 )
 _FINAL_STOP = regex.compile(rf"(?r)[.!?。！？।॥؟۔]{_CLOSERS}")
+# A line that was wrapped, which would otherwise count as the end of a sentence.
+WRAP = regex.compile(
+    r"(?m)(?= ?\n)(?<=^(?!#)[^\n|\t]{50,}[^\s|.!?。！？।؟]) ?\n"
+    r"(?![^\n|]*\|)(?=[^\W\d]|\d+\b(?![.)]\s))"
+)
+# The same, and a short line that goes on in lower case; but not before a speaker or a field's name.
+_ANY_WRAP = regex.compile(
+    rf"(?:{WRAP.pattern}|(?<=[\w,]-?) ?\n *(?=\p{{Ll}}))(?![\w ]{{1,30}}:\s)", regex.M
+)
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c]")
 GRAPHEME = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")  # \X alone is quadratic in a run of flags
 _CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -91,6 +100,18 @@ def sentences(text: str) -> list[str]:
 
 def ends_sentence(text: str) -> bool:
     return bool(_FINAL_STOP.match(text))
+
+
+def whole_sentence(text: str, start: int, end: int) -> tuple[int, int]:
+    """A passage that line breaks cut out of a sentence, widened to it. Any other stays as it is."""
+    left = max(start - 2 * LONGEST_SENTENCE, 0)
+    lines = text[left : end + 2 * LONGEST_SENTENCE].replace("\r\n", " \n")
+    joined = _ANY_WRAP.sub(lambda wrap: " " * len(wrap[0]), lines)
+    cut = (start - left, end - left) in sentence_spans(lines)
+    for first, last in sentence_spans(joined) if cut else ():
+        if first <= start - left < end - left <= last and ends_sentence(joined[first:last]):
+            return left + first, left + last
+    return start, end
 
 
 @lru_cache(maxsize=2**15)

@@ -20,7 +20,7 @@ from halluspan.io.json_rows import json_rows
 from halluspan.io.opening import InputFile, Row
 from halluspan.io.passages import context_text
 from halluspan.io.readers import cells_of
-from halluspan.text import visible
+from halluspan.text import WRAP, visible
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +37,6 @@ _LINK = regex.compile(
     r"!?\[([^\[\]\n]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)|<!--[^<>]*+(?<=--)>"
 )
 _HIDDEN_IN_WORD = regex.compile(rb"<w:vanish/>(?:<[^>]*/>)*</w:rPr><w:t\b[^>]*>\K[^<]*")
-# A line that was wrapped, which would otherwise count as the end of a sentence.
-_WRAP = regex.compile(
-    r"(?m)(?= ?\n)(?<=^(?!#)[^\n|\t]{50,}[^\s|.!?。！？।؟]) ?\n"
-    r"(?![^\n|]*\|)(?=[^\W\d]|\d+\b(?![.)]\s))"
-)
 
 
 def list_files(folder: Path, skip: Iterable[Path] = ()) -> list[Path]:
@@ -102,13 +97,13 @@ def _title_and_text(file: Path, notice: Callable[[str], object]) -> tuple[str, s
         case ".docx" | ".doc":
             return read_page(_word_as_html(file))
         case ".pdf":
-            return "", _WRAP.sub(" ", _cleaned(read_pdf(file, notice)))
+            return "", WRAP.sub(" ", _cleaned(read_pdf(file, notice)))
         case ".csv" | ".tsv":
             return "", _csv_as_table(file)
         case ".md" | ".markdown":
-            text = _WRAP.sub(" ", _LINK.sub(r"\1", _decoded(file)))
+            text = WRAP.sub(" ", _LINK.sub(r"\1", _decoded(file)))
             return "".join(_TITLE.findall(text)), text
-    return "", _WRAP.sub(" ", _decoded(file))
+    return "", WRAP.sub(" ", _decoded(file))
 
 
 def _decoded(file: Path) -> str:
