@@ -58,6 +58,22 @@ def test_the_score_is_fitted_only_on_answers_that_no_member_trained_on(members, 
         partners.with_partners(having_trained_on_them(members[0], 0), members[1], ["few"])
 
 
+def test_what_the_first_weights_were_trained_on_counts_too(members, tmp_path):
+    def going_on_from(folder):
+        probe = members[0].probe
+        return Detector(replace(probe, config=probe.config.changed(start=str(folder))))
+
+    having_trained_on_them(members[0], 0).save(tmp_path / "first")
+    going_on_from(tmp_path / "first").save(tmp_path / "second")
+    for detector, partner, start in [
+        (going_on_from(tmp_path / "second"), members[1], None),
+        (going_on_from("a-run"), members[1], tmp_path / "first"),
+        (members[0], [str(tmp_path / "second")], None),
+    ]:
+        with pytest.raises(InputError, match="trained on all of few"):
+            partners.with_partners(detector, partner, ["few"], start)
+
+
 @pytest.mark.parametrize("plan", [{"score_on": ["chat"]}, {"detector": "a", "score_on": ["chat"]}])
 def test_a_plan_that_would_ignore_its_datasets_is_refused(plan):
     with pytest.raises(InputError, match="score_on needs partners"):

@@ -37,7 +37,7 @@ def execute_run(study: Study, name: str) -> Path:
     log.info("Run %s", name)
     tables: dict[str, pd.DataFrame] = {}
     facts: dict[str, Any] = {"title": run.title}
-    seconds = {}
+    seconds, start = {}, None
     if run.detector:
         detector = Detector.load(run.detector)
     else:
@@ -56,7 +56,7 @@ def execute_run(study: Study, name: str) -> Path:
             "training": training["seconds"],
         }
     if run.partners:
-        detector = with_partners(detector, run.partners, run.score_on)
+        detector = with_partners(detector, run.partners, run.score_on, start)
         facts["partners"] = [partner.probe.digest() for partner in detector.partners]
     if run.partners or not run.detector:
         detector.save(study.out / "detectors" / name)
