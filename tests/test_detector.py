@@ -193,6 +193,13 @@ def test_a_placeholder_is_no_evidence():
     assert [c for c in blanks + texts if has_evidence(Record(ANSWER, context=c))] == texts
 
 
+def test_a_detector_can_be_made_to_guess_unasked(tiny_grounded, tmp_path):
+    probe = Detector.load(tiny_grounded).probe
+    replace(probe, config=probe.config.changed(guess=True)).save(tmp_path)
+    assert Job(tmp_path).unchecked(Record(ANSWER)) is None
+    assert Detector.load(tmp_path).detect(QUESTION, ANSWER).guessing
+
+
 def test_a_detector_needs_evidence_if_its_partner_does(detector, tiny_grounded, tmp_path):
     config = detector.probe.config.changed(partners=[str(tiny_grounded)])
     Detector(replace(detector.probe, config=config)).save(tmp_path)

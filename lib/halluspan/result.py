@@ -21,6 +21,8 @@ def needs_evidence(saved: object) -> bool:
     """Whether a detector or a partner of it compares answers with their evidence, and so flags
     most right ones that have none. `saved` is its detector.json, so that torch is not needed."""
     match saved:
+        case {"config": {"guess": True}}:
+            return False
         case {"config": {"features": {"prompt": "entailment"}}}:
             return True
         case {"config": {"partners": [*names]}}:

@@ -89,7 +89,7 @@ class Fitting:
         return arithmetic and digest(read, arithmetic)
 
     def _key(self, step: str, *unused: str) -> object:
-        config = self.config.model_dump(exclude={"partners", *unused})
+        config = self.config.model_dump(exclude={"partners", "guess", *unused})
         return self._inputs and (step, self._inputs, config)
 
     def validation(self) -> Step:
@@ -113,8 +113,8 @@ class Fitting:
         """The probe with its decoder; the step's value is its features' seconds."""
         decoder = Decoder(**self.validation()["value"]["decoder"])
         found, step = self._trained
-        config = found.config.changed(decoding=self.config.decoding, partners=self.config.partners)
-        return replace(found, config=config, decoder=decoder), step
+        untrained = self.config.model_dump(include={"decoding", "partners", "guess"})
+        return replace(found, config=found.config.changed(**untrained), decoder=decoder), step
 
     @cached_property
     def _trained(self) -> tuple[Probe, Step]:

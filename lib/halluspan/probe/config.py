@@ -157,3 +157,6 @@ class RunConfig(Settings):
     """How far the trained weights go back towards those of `start`, so that less is forgotten."""
     partners: tuple[str, ...] = ()
     """Shipped detectors whose probabilities are averaged with this one's."""
+    guess: bool = False
+    """Check an answer with no evidence unasked, even with the prompt `entailment`. It suits a
+    benchmark on which nearly every answer is wrong."""
