@@ -24,24 +24,26 @@ runs:
       none: 3
   mushroom:
     title: mushroom
-    like: best
-    changes:
-      features: {backbone: MoritzLaurer/mDeBERTa-v3-base-mnli-xnli}
-      training: {mix: {corrected: {passes: 0.5, vote: 0}}}
-    partners: [xlmr]
-    score_on: [contrast, brief, ragtruth]
-    keep_predictions: true
-    checks:
-      none: 3
-  mushroom-continued:
-    title: mushroom, from the weights of grounded
     like: continued
     changes:
+      guess: true
       training:
         development: 0.1  # the answers that `grounded` did not train on
         length_power: 0.7
         peak: 0
       decoding: {by_sentence: false, answer_score: false, extent: 0, least: null, false_alarms: 1}
+    partners: [xlmr]
+    score_on: [contrast, brief, ragtruth]
+    keep_predictions: true
+    checks:
+      contrast: 3
+      none: 3
+  mushroom-plain:
+    title: mushroom, from the plain backbone
+    like: best
+    changes:
+      features: {backbone: MoritzLaurer/mDeBERTa-v3-base-mnli-xnli}
+      training: {mix: {corrected: {passes: 0.5, vote: 0}}}
     partners: [xlmr]
 
 sweeps:
