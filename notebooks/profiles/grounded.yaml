@@ -45,6 +45,7 @@ runs:
       features: {backbone: MoritzLaurer/mDeBERTa-v3-base-mnli-xnli}
       training: {mix: {corrected: {passes: 0.5, vote: 0}}}
     partners: [xlmr]
+    score_on: [contrast, brief, ragtruth]
 
 sweeps:
   sources:
