@@ -49,7 +49,7 @@ def manifest(run):
 def test_each_span_points_to_its_own_evidence(detector):
     answer = "The Golden Gate Bridge opened in 1942 and links San Francisco with Oakland."
     spans = detector.detect(QUESTION, answer, [PLACE, DATE]).spans
-    town = "with Oakland" if detector.probe.reasons else "Oakland"
+    town = "with Oakland" if detector.needs_evidence else "Oakland"
     assert [(span.text, span.evidence) for span in spans] == [("1942", DATE), (town, PLACE)]
 
 
