@@ -58,6 +58,12 @@ def test_the_score_is_fitted_only_on_answers_that_no_member_trained_on(members, 
         partners.with_partners(having_trained_on_them(members[0], 0), members[1], ["few"])
 
 
+def test_answers_that_were_trained_on_under_another_name_count_too(members, monkeypatch):
+    monkeypatch.setitem(DATASETS, "fewer", Dataset(lambda split: RECORDS[:20]))
+    with pytest.raises(InputError, match="trained on all of fewer"):
+        partners.with_partners(having_trained_on_them(members[0], 0), members[1], ["fewer"])
+
+
 def test_what_the_first_weights_were_trained_on_counts_too(members, tmp_path):
     def going_on_from(folder):
         probe = members[0].probe

@@ -33,7 +33,7 @@ runs:
         peak: 0
       decoding: {by_sentence: false, answer_score: false, extent: 0, least: null, false_alarms: 1}
     partners: [xlmr]
-    score_on: [contrast, brief, ragtruth]
+    score_on: [contrast, brief, ragtruth-all]
     keep_predictions: true
     checks:
       contrast: 3

@@ -14,7 +14,7 @@ from halluspan.probe.calibration import HeldOut, fit_answer_score
 from halluspan.probe.config import RunConfig, TrainingConfig
 from halluspan.probe.decoding import AnswerScore
 from halluspan.probe.saved import Probe
-from halluspan.probe.training_set import in_development
+from halluspan.probe.training_set import group_of, in_development
 
 ANSWERS = 100
 """The most of one dataset. A score has three numbers to fit."""
@@ -34,13 +34,16 @@ def with_partners(
         return joined
     members = _trainings(config, start)
     members += [training for one in joined.partners for training in _trainings(one.probe.config)]
+    seen = {  # by question or source, since datasets overlap
+        group_of(record)
+        for one in members
+        for name in one.mix
+        for record in dataset(name).load("train")
+        if not in_development(record, one)
+    }
     held_out = []
     for name in score_on:
-        unseen = [
-            normalised(record)
-            for record in dataset(name).load("train")
-            if all(in_development(record, one) for one in members if name in one.mix)
-        ]
+        unseen = [normalised(r) for r in dataset(name).load("train") if group_of(r) not in seen]
         if not unseen:
             raise InputError(f"score_on: these detectors trained on all of {name}.")
         drawn = random.Random(0).sample(unseen, min(len(unseen), ANSWERS))
